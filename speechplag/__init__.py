@@ -8,8 +8,9 @@ from speechplag.version import __version__
 
 if TYPE_CHECKING:
     from speechplag.detector import Detector
-    from speechplag.learn import evaluate, train
+    from speechplag.evaluation.protocol import evaluate
     from speechplag.records import Passage, Response, Result, Source, Status
+    from speechplag.training.recipe import train
 
 __all__ = [
     "Detector",
@@ -24,7 +25,7 @@ __all__ = [
     "train",
 ]
 
-_MODULES = {"Detector": "detector", "evaluate": "learn", "train": "learn"}
+_MODULES = {"Detector": "detector", "evaluate": "evaluation.protocol", "train": "training.recipe"}
 
 
 def __getattr__(name: str) -> Any:

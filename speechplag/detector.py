@@ -1,6 +1,5 @@
 """Scores responses against a bank of sources. The command line and the server are layers on this."""
 
-import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,40 +10,39 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from speechplag import delivery
+from speechplag.alignment.matching import all_matches, shortlists
+from speechplag.alignment.passages import passages_of, timed
+from speechplag.alignment.prompt_mask import PromptMask
 from speechplag.asr import AsrSettings
 from speechplag.classifier import Model, load_model
-from speechplag.content import evidence, honest, paper
-from speechplag.content.assessable import why_unscorable
-from speechplag.content.background import Background
-from speechplag.content.bank import Bank
-from speechplag.content.index import Integers
-from speechplag.content.matching import all_matches, shortlists
-from speechplag.content.passages import passages_of, timed
-from speechplag.content.task import Tasks
-from speechplag.content.wording import Wording
+from speechplag.cohort.background import FEWEST_SPEAKERS, background_sample, fit_background
 from speechplag.errors import InputError
-from speechplag.inputs import read_items, read_responses, read_sources
+from speechplag.features import delivery, passage, similarity
+from speechplag.features.bank import Bank
+from speechplag.io.banks import read_items, read_sources
+from speechplag.io.responses import read_responses
 from speechplag.listening import listen
+from speechplag.lm.assessable import why_unscorable
+from speechplag.lm.background import Background
+from speechplag.lm.utterance import Utterance
 from speechplag.records import Measurement, Response, Result, Source, Status
+from speechplag.text.encoding import Integers
 from speechplag.version import __version__
 
 PathLike = str | os.PathLike[str]
 
-NOTHING_TO_COMPARE = "nothing to compare with: no sources, and no other speakers"
+_NOTHING_TO_COMPARE = "nothing to compare with: no sources, and no other speakers"
 
 FEATURE_FAMILIES: dict[str, dict[str, str]] = {
-    "bleu": paper.BLEU_FEATURES,
-    "lsa": paper.LSA_FEATURES,
-    "wordnet": paper.WORDNET_FEATURES,
-    "passage": evidence.FEATURES,
+    "bleu": similarity.BLEU_FEATURES,
+    "lsa": similarity.LSA_FEATURES,
+    "wordnet": similarity.WORDNET_FEATURES,
+    "passage": passage.FEATURES,
     "delivery": delivery.FEATURES,
 }
 
 _CHUNK = 500
 _SHORTLIST = 4
-#: The background is fitted on an even sample of at most this many responses.
-BACKGROUND_SAMPLE = 20_000
 
 
 class Detector:
@@ -64,14 +62,12 @@ class Detector:
         engine: str = "fast",
         device: str = "auto",
         thesaurus: bool = False,
-        background: Background | None = None,
     ) -> None:
         self.sources = _as_sources(sources)
         self.items = dict(read_items(Path(items)) if isinstance(items, str | os.PathLike) else items or {})
-        self.background = background
         self.asr = AsrSettings(model=asr_model, engine=engine, device=device)
         self._bank = Bank(self.sources, thesaurus=thesaurus) if self.sources else None
-        self._tasks = Tasks(self.items)
+        self._prompts = PromptMask(self.items)
         if model is not None:
             self.model = load_model(os.fspath(model) if isinstance(model, os.PathLike) else model)
 
@@ -81,8 +77,8 @@ class Detector:
 
     @property
     def signature(self) -> str:
-        """Everything besides the response and its recognizer that a verdict depends on."""
-        return self._signature(self.background)
+        """Everything besides the response, its recognizer and the background that a verdict depends on."""
+        return self._signature(None)
 
     def check(self, path: PathLike, *, item: str = "") -> Result:
         """Score one recording or `.txt` transcript."""
@@ -98,34 +94,37 @@ class Detector:
         """Score one transcript."""
         return self.check_many([Response("text", transcript=text, item=item)])[0]
 
-    def check_many(self, responses: Iterable[Response | PathLike], *, refine: bool = True) -> list[Result]:
+    def check_many(
+        self,
+        responses: Iterable[Response | PathLike],
+        *,
+        refine: bool = True,
+        background: Background | None = None,
+    ) -> list[Result]:
         """Score responses, or the recordings, folders and tables at some paths, in order.
 
         With `refine`, a batch that is large enough shows what is common phrasing among its speakers.
         """
         with TemporaryDirectory() as unpacked:
             batch = self._heard(list(_as_responses(responses, Path(unpacked))))
-        background = self.background or (self.fit_background(batch) if refine else None)
-        measurements = self._measure(batch, background, with_paper=True)
+        if background is None and refine:
+            background = self.fit_background(batch)
+        measurements = self.measure(batch, background)
         scores = self.model.score([measurement.features for measurement in measurements]).tolist()
         signature = self._signature(background)
         return [self._judge(*row, signature) for row in zip(batch, measurements, scores, strict=True)]
 
-    def measure(self, responses: Sequence[Response], *, paper: bool = True) -> list[Measurement]:
-        """Features and passages of responses that need no more listening, without a verdict."""
-        return self._measure(responses, self.background, with_paper=paper)
-
     def fit_background(self, responses: Sequence[Response]) -> Background | None:
         """What is common phrasing in this batch, or None if it has too few speakers to tell."""
-        if len(responses) < honest.FEWEST_SPEAKERS:
+        if len(responses) < FEWEST_SPEAKERS:
             return None
-        by_id = sorted(responses, key=lambda response: response.id)
-        sample = by_id[:: math.ceil(len(by_id) / BACKGROUND_SAMPLE)]
-        usable = [(r, w) for r in sample if not why_unscorable(w := self._tasks.wording(r))]
-        return honest.fit_background(
+        chosen = set(background_sample(response.id for response in responses))
+        sample = sorted((r for r in responses if r.id in chosen), key=lambda response: response.id)
+        usable = [(r, u) for r in sample if not why_unscorable(u := self._prompts.utterance(r))]
+        return fit_background(
             [response.id for response, _ in usable],
             [response.person for response, _ in usable],
-            [wording for _, wording in usable],
+            [utterance for _, utterance in usable],
             self._bank.index if self._bank else None,
         )
 
@@ -139,25 +138,26 @@ class Detector:
             responses[int(done.id)] = replace(responses[int(done.id)], heard=done.heard)
         return responses
 
-    def _measure(
-        self, responses: Sequence[Response], background: Background | None, *, with_paper: bool
+    def measure(
+        self, responses: Sequence[Response], background: Background | None = None, *, paper: bool = True
     ) -> list[Measurement]:
+        """Features and passages of responses that need no more listening, without a verdict."""
         measurements: list[Measurement] = []
         # The paper's kernels release the interpreter, so they run beside the alignment.
         with ThreadPoolExecutor(1) as pool:
             for start in range(0, len(responses), _CHUNK):
                 chunk = responses[start : start + _CHUNK]
-                wordings = [self._tasks.wording(response).against(background) for response in chunk]
+                utterances = [self._prompts.utterance(response).against(background) for response in chunk]
                 if self._bank is None:
-                    measurements += map(_unmatched, chunk, wordings)
+                    measurements += map(_unmatched, chunk, utterances)
                     continue
                 index = self._bank.index
-                rows = pool.submit(self._bank.paper_features, wordings) if with_paper else None
-                longest = max(len(wording.codes) for wording in wordings)
-                windows = shortlists(index, wordings, _shortlist_size(longest))
-                known = [self._tasks.covers(response.item) for response in chunk]
+                rows = pool.submit(self._bank.paper_features, utterances) if paper else None
+                longest = max(len(utterance.codes) for utterance in utterances)
+                windows = shortlists(index, utterances, _shortlist_size(longest))
+                known = [self._prompts.covers(response.item) for response in chunk]
                 matched = [
-                    _matched(self._bank, *row) for row in zip(chunk, wordings, windows, known, strict=True)
+                    _matched(self._bank, *row) for row in zip(chunk, utterances, windows, known, strict=True)
                 ]
                 if rows is not None:
                     matched = list(map(_with_paper_features, matched, rows.result().tolist()))
@@ -179,7 +179,9 @@ class Detector:
             return replace(result, status=Status.ERROR, reason=error)
         if measured.unscorable:
             return result
-        flagged = score >= self.model.threshold and bool(measured.passages)
+        if self._bank is None:
+            return replace(result, reason=_NOTHING_TO_COMPARE, assessable=True)
+        flagged = bool(self.model.flags(score, bool(measured.passages)))
         return replace(
             result,
             status=Status.FLAGGED if flagged else Status.CLEAR,
@@ -189,6 +191,7 @@ class Detector:
             passages=measured.passages,
             coverage=measured.coverage,
             path=self.model.explain(measured.features),
+            assessable=True,
         )
 
     def _signature(self, background: Background | None) -> str:
@@ -196,7 +199,7 @@ class Detector:
             "speechplag": __version__,
             "bank": self._bank.signature if self._bank else "none",
             "features": self._bank.settings if self._bank else "none",
-            "items": self._tasks.signature,
+            "items": self._prompts.signature,
             "background": background.signature if background else "prior",
             "model": self.model.signature,
         }
@@ -231,38 +234,38 @@ def _shortlist_size(words: int) -> int:
     return _SHORTLIST + words // 150
 
 
-def _obstacle(response: Response, wording: Wording) -> str:
+def _obstacle(response: Response, utterance: Utterance) -> str:
     unheard = response.heard.unscorable if response.heard and response.transcript is None else ""
-    return _error(response) or unheard or why_unscorable(wording)
+    return _error(response) or unheard or why_unscorable(utterance)
 
 
 def _delivery(response: Response) -> dict[str, float]:
     return dict(response.heard.delivery) if response.heard else {}
 
 
-def _unmatched(response: Response, wording: Wording) -> Measurement:
-    return Measurement(_delivery(response), unscorable=_obstacle(response, wording) or NOTHING_TO_COMPARE)
+def _unmatched(response: Response, utterance: Utterance) -> Measurement:
+    return Measurement(_delivery(response), unscorable=_obstacle(response, utterance))
 
 
 def _matched(
-    bank: Bank, response: Response, wording: Wording, windows: Integers, task_known: bool
+    bank: Bank, response: Response, utterance: Utterance, windows: Integers, task_known: bool
 ) -> Measurement:
-    if _obstacle(response, wording):
-        return _unmatched(response, wording)
-    windows = bank.without_own_words(windows[: _shortlist_size(len(wording.codes))], response.person)
-    matches = list(all_matches(wording, bank.index, windows))
-    passages, covered = [], np.zeros(len(wording.codes), bool)
+    if _obstacle(response, utterance):
+        return _unmatched(response, utterance)
+    windows = bank.without_own_words(windows[: _shortlist_size(len(utterance.codes))], response.person)
+    matches = list(all_matches(utterance, bank.index, windows))
+    passages, covered = [], np.zeros(len(utterance.codes), bool)
     for match in matches:
         source = bank.sources[match.text]
         located = passages_of(
-            match, response.text, wording.tokens, source.id, source.text, bank.tokens(match.text)
+            match, response.text, utterance.tokens, source.id, source.text, bank.tokens(match.text)
         )
         passages += timed(located, response)
-        covered |= (match.passage >= 0) & (wording.odds > 0)
+        covered |= (match.passage >= 0) & (utterance.odds > 0)
     coverage = float(covered.mean()) if passages else 0.0
     answer = bank.answer_around(matches[0]) if matches else range(0)
-    features = evidence.passage_features(
-        wording, matches, answer, bank.index.chance_bits, task_known=task_known
+    features = passage.passage_features(
+        utterance, matches, answer, bank.index.chance_bits, task_known=task_known
     )
     return Measurement(features | _delivery(response), tuple(passages), coverage)
 
@@ -270,7 +273,9 @@ def _matched(
 def _with_paper_features(measured: Measurement, row: list[float]) -> Measurement:
     if measured.unscorable:
         return measured
-    return replace(measured, features=dict(zip(paper.FEATURES, row, strict=True)) | dict(measured.features))
+    return replace(
+        measured, features=dict(zip(similarity.FEATURES, row, strict=True)) | dict(measured.features)
+    )
 
 
 def _describe(measured: Measurement) -> str:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from speechplag.identity import id_key
+
 
 class Status(StrEnum):
     FLAGGED = "flagged"
@@ -76,8 +78,8 @@ class Response:
 
     @property
     def person(self) -> str:
-        """Who spoke. A response with no named speaker stands for a person of its own."""
-        return self.speaker or self.id
+        """Who spoke, as an `id_key`. A response with no named speaker stands for a person of its own."""
+        return id_key(self.speaker or self.id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +90,7 @@ class Source:
     text: str
     #: Where the text came from, for people to read.
     origin: str = ""
-    #: For text rebuilt from responses, the `Response.person` of each contributor.
+    #: For text rebuilt from responses, the speaker of each, or its id if it has none.
     speakers: tuple[str, ...] = ()
 
 
@@ -113,6 +115,28 @@ class Passage:
     #: Set when the other text is a recorded response.
     source_start_time: float | None = None
     source_end_time: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class WrittenSentence:
+    """A stretch of a response that reads like written text."""
+
+    start: int
+    end: int
+    text: str
+    score: float
+    start_time: float | None = None
+    end_time: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    """How much a response reads like written text, and why."""
+
+    #: From 0 to 1, whatever batch the response is in.
+    score: float
+    sentences: tuple[WrittenSentence, ...] = ()
+    reasons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,6 +175,8 @@ class Result:
     #: The tree's steps, in plain words.
     path: tuple[str, ...] = ()
     signature: str = ""
+    #: Whether the words could be judged. An `unscorable` result has this if only a bank was lacking.
+    assessable: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -176,8 +176,8 @@ def test_a_crowd_that_says_a_sources_opening_is_excused_only_for_a_prompts_lengt
 
 def test_a_background_fitted_before_the_source_was_known_does_not_hide_it():
     batch = reciters(LIGHTHOUSE, 30) + honest_answers(70)
-    later = Detector(BANK, background=Detector(None).fit_background(batch))
-    assert all(result.status == Status.FLAGGED for result in later.check_many(batch[:30]))
+    results = Detector(BANK).check_many(batch[:30], background=Detector(None).fit_background(batch))
+    assert all(result.status == Status.FLAGGED for result in results)
 
 
 def test_a_source_made_from_ones_own_words_alone_flags_only_others():

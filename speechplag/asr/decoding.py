@@ -6,7 +6,7 @@ import numpy as np
 
 from speechplag.asr.checkpoint import Floats
 from speechplag.asr.network import MOST_TOKENS, Batch
-from speechplag.asr.vocabulary import Vocabulary
+from speechplag.asr.tokenizer import Vocabulary
 
 # People repeat themselves too. A loop is at least this many turns, and this many tokens in all.
 _LOOP_TURNS, _LOOP_TOKENS = 3, 16

@@ -9,9 +9,9 @@ import numpy as np
 from speechplag.asr.decoding import Decoded, decode
 from speechplag.asr.mel import log_mel
 from speechplag.asr.network import Batch, Network
-from speechplag.asr.speech import BLOCK_SECONDS, Speech
 from speechplag.asr.timing import in_recording, window_words
-from speechplag.asr.vocabulary import Vocabulary
+from speechplag.asr.tokenizer import Vocabulary
+from speechplag.asr.vad import BLOCK_SECONDS, Speech
 from speechplag.asr.windows import Window, cut_windows
 from speechplag.records import Word
 

@@ -11,8 +11,8 @@ from statistics import fmean
 from speechplag.asr.decoding import decode, first_chances
 from speechplag.asr.fast import FastEngine
 from speechplag.asr.network import Batch
-from speechplag.asr.speech import Speech
-from speechplag.asr.vocabulary import ENGLISH
+from speechplag.asr.tokenizer import ENGLISH
+from speechplag.asr.vad import Speech
 from speechplag.asr.windows import Window, cut_windows
 from speechplag.records import Word
 

@@ -10,7 +10,7 @@ from speechplag.asr.fast import FastEngine
 from speechplag.asr.language import LanguageCheck
 from speechplag.asr.network import MOST_BATCHES, choose_device
 from speechplag.asr.settings import LANGUAGE_MODEL, AsrSettings, usable_cores
-from speechplag.asr.speech import Speech, SpeechFinder
+from speechplag.asr.vad import Speech, SpeechFinder
 from speechplag.audio import SAMPLE_RATE, Samples
 from speechplag.records import Heard, Word
 

@@ -8,7 +8,7 @@ import torch
 import whisper
 
 from speechplag.asr.checkpoint import POSITIONS, Checkpoint
-from speechplag.asr.speech import BLOCK_SECONDS, Speech, widened
+from speechplag.asr.vad import BLOCK_SECONDS, Speech, widened
 from speechplag.errors import ModelError
 from speechplag.records import Word
 

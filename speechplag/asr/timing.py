@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from speechplag.asr.checkpoint import POSITION_SECONDS, Floats
 from speechplag.asr.decoding import Decoded
-from speechplag.asr.vocabulary import Vocabulary
+from speechplag.asr.tokenizer import Vocabulary
 from speechplag.asr.windows import Window
 from speechplag.records import Word
 

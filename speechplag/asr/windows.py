@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from speechplag.asr.speech import BLOCK_SECONDS, Mask, Speech, runs, widened
+from speechplag.asr.vad import BLOCK_SECONDS, Mask, Speech, runs, widened
 from speechplag.audio import Samples
 
 LONGEST_BLOCKS = int(30 / BLOCK_SECONDS)

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from speechplag.classifier.explain import explain_trees, reading
 from speechplag.classifier.operating import Curve, OperatingPoint, check_prevalence
-from speechplag.classifier.scorer import EVIDENCE, Scorer, feature_table
-from speechplag.modelfile import ModelFile, Part, shipped
+from speechplag.classifier.scorer import EVIDENCE, CalibratedTrees, feature_table
+from speechplag.io.modelfile import ModelFile, Part, shipped
 
 #: Delivery may multiply or divide the odds that the wording gives by this much and no more. It can then
 #: tip a doubtful passage, but neither flag a fluent speaker nor excuse a hesitant reciter.
@@ -67,9 +68,9 @@ class Model(ModelFile):
     #: Those of `features` that describe how a response was spoken.
     delivery_features: tuple[str, ...] = ()
     #: Its trees' columns are the `wording_features`.
-    wording: Scorer
+    wording: CalibratedTrees
     #: Gives a change to the wording's log-odds, from the `delivery_features`. Only audio can train one.
-    delivery: Scorer | None = None
+    delivery: CalibratedTrees | None = None
     held_out: Curve
 
     @model_validator(mode="after")
@@ -98,6 +99,10 @@ class Model(ModelFile):
         log_odds = self.wording.log_odds(self._columns(table, self.wording_features), self.wording_features)
         change = self._delivery_change(self._columns(table, self.delivery_features))
         return probability(log_odds + change + self._shift(self.prevalence))
+
+    def flags(self, scores: ArrayLike, has_passage: ArrayLike) -> np.ndarray:
+        """Which scores are flags: those that reach the threshold, and have a passage to show."""
+        return (np.asarray(scores) >= self.threshold) & np.asarray(has_passage, bool)
 
     def explain(self, row: Mapping[str, float]) -> tuple[str, ...]:
         """The steps that led to a row's score, in plain words."""
@@ -144,7 +149,7 @@ class Model(ModelFile):
             return np.zeros(len(table))
         return any_measured(table) * within_reach(self.delivery.log_odds(table, self.delivery_features))
 
-    def _steps(self, scorer: Scorer, names: Sequence[str], row: Mapping[str, float]) -> list[str]:
+    def _steps(self, scorer: CalibratedTrees, names: Sequence[str], row: Mapping[str, float]) -> list[str]:
         values = feature_table([row], names)[0].tolist()
         return explain_trees(scorer.trees, values, [self.features[name] for name in names])
 

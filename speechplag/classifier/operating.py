@@ -6,9 +6,9 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from speechplag.classifier.metrics import Ranking
 from speechplag.errors import InputError
-from speechplag.metrics import Ranking
-from speechplag.modelfile import Part
+from speechplag.io.modelfile import Part
 
 #: Cuts whose F1 is this close to the best are as good as the best, given the noise.
 FLAT_F1 = 0.01

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from speechplag.classifier.trees import Tree, as_inputs, leaf_values
-from speechplag.modelfile import Part
+from speechplag.io.modelfile import Part
 
 #: The feature that orders responses within a leaf.
 EVIDENCE = "passage_bits"
@@ -30,7 +30,7 @@ def evidence_strength(table: np.ndarray, names: Sequence[str]) -> np.ndarray:
     return np.arcsinh(np.nan_to_num(table[:, names.index(EVIDENCE)]) / _BITS_SCALE)
 
 
-class Scorer(Part):
+class CalibratedTrees(Part):
     """log-odds = intercept + tree_weight * (sum of the trees) + evidence_weight * evidence_strength"""
 
     trees: Annotated[tuple[Tree, ...], Field(min_length=1)]

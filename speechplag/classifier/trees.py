@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import model_validator
 
-from speechplag.modelfile import Part
+from speechplag.io.modelfile import Part
 
 LEAF = -1
 #: Stands for an infinite threshold, which JSON cannot hold: no input is larger.

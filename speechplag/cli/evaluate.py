@@ -8,7 +8,7 @@ from speechplag.cli.options import Commands, count
 from speechplag.cli.train import add_training_options, training_options
 
 if TYPE_CHECKING:
-    from speechplag.learn import Evaluation
+    from speechplag.evaluation.summary import Evaluation
 
 
 def register(commands: Commands) -> None:
@@ -32,7 +32,7 @@ def register(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from speechplag.learn import evaluate
+    from speechplag.evaluation.protocol import evaluate
 
     evaluation = evaluate(
         args.labelled,

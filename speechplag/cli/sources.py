@@ -36,7 +36,7 @@ def register(commands: options.Commands) -> None:
 
 
 def _list(args: argparse.Namespace) -> int:
-    from speechplag.inputs import read_bank
+    from speechplag.io.banks import read_bank
 
     bank = read_bank(args.bank)
     print("id\twords\torigin\ttext")
@@ -70,7 +70,8 @@ def _add_cluster(args: argparse.Namespace) -> list[str]:
 
 
 def _add_documents(args: argparse.Namespace) -> list[str]:
-    from speechplag.inputs import add_sources, read_sources
+    from speechplag.io.bank_editing import add_sources
+    from speechplag.io.banks import read_sources
 
     sources = [
         replace(
@@ -86,7 +87,7 @@ def _add_documents(args: argparse.Namespace) -> list[str]:
 
 
 def _remove(args: argparse.Namespace) -> int:
-    from speechplag.inputs import remove_source
+    from speechplag.io.bank_editing import remove_source
 
     for id in args.ids:
         remove_source(args.bank, id)

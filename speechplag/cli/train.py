@@ -73,7 +73,7 @@ def training_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace) -> int:
-    from speechplag.learn import train
+    from speechplag.training.recipe import train
 
     model = train(args.labelled, args.sources, **training_options(args))
     print(*_summary(model), sep="\n")
@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _summary(model: "Model") -> list[str]:
-    from speechplag.metrics import Forecast
+    from speechplag.classifier.metrics import Forecast
 
     training, prevalence = model.training, model.prevalence
     recall, false_flag_rate = model.expected_rates

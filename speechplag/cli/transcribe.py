@@ -27,7 +27,8 @@ def register(commands: options.Commands) -> None:
 def _transcribe(args: argparse.Namespace) -> int:
     from dataclasses import replace
 
-    from speechplag.inputs import read_responses, write_table
+    from speechplag.io.responses import read_responses
+    from speechplag.io.writing import write_table
     from speechplag.listening import listen
 
     out: Path = args.out

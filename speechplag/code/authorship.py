@@ -13,8 +13,9 @@ from speechplag.code.linear_style import LinearStyle
 from speechplag.code.network_style import CONVINCING, NetworkStyle, metric_table
 from speechplag.code.style_grams import without_labels
 from speechplag.errors import InputError
-from speechplag.inputs import limits, write_table
-from speechplag.modelfile import ModelFile
+from speechplag.io import limits
+from speechplag.io.modelfile import ModelFile
+from speechplag.io.writing import write_table
 
 #: The default, the paper's method, and the paper's baseline.
 AUTHOR_METHODS = ("ngrams", "psobp", "bp")

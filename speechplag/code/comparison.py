@@ -12,7 +12,7 @@ from speechplag.code.pairs import PairTable, measure_pairs, own_code
 from speechplag.code.reuse_model import ReuseModel, load_reuse_model
 from speechplag.code.syntax import Syntax
 from speechplag.errors import InputError
-from speechplag.inputs import write_table
+from speechplag.io.writing import write_table
 
 #: Every pair of 1,414 files, and about as many rows as a spreadsheet opens.
 MOST_PAIRS = 1_000_000

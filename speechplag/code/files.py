@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from speechplag.errors import InputError
-from speechplag.inputs import Skipped, decode, limits
-from speechplag.inputs.files import Finder
+from speechplag.io import limits
+from speechplag.io.decoding import decode
+from speechplag.io.files import Finder, Skipped
 
 LANGUAGES = {".java": "java", ".c": "c", ".h": "c"}
 FILE_BYTES = 2 * limits.MB

@@ -14,7 +14,7 @@ from speechplag.code.files import CodeFile
 from speechplag.code.grams import Products, count_matrix, holders
 from speechplag.code.packed import Packed
 from speechplag.code.style_grams import VIEWS, style_views
-from speechplag.modelfile import Part
+from speechplag.io.modelfile import Part
 
 _PENALTY = 0.1
 #: Keeps the model file under about 300 MB, by dropping the rarest n-grams.

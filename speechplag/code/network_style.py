@@ -10,7 +10,7 @@ from speechplag.code.files import CodeFile
 from speechplag.code.network import Network, train_network
 from speechplag.code.packed import Packed
 from speechplag.code.style_metrics import METRICS, style_metrics
-from speechplag.modelfile import Part
+from speechplag.io.modelfile import Part
 
 #: The score at which an author's output turns positive.
 CONVINCING = 0.5

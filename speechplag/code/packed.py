@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeInt, model_validator
 
-from speechplag.modelfile import Part
+from speechplag.io.modelfile import Part
 
 Number = Literal["<f2", "<f4", "<u8"]
 

@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt, model_validator
 from speechplag.classifier import Tree, leaf_values
 from speechplag.code.pairs import FEATURES, PairTable
 from speechplag.errors import ModelError
-from speechplag.modelfile import ModelFile, Part, shipped
+from speechplag.io.modelfile import ModelFile, Part, shipped
 
 #: The default, then the paper's three runs.
 METHODS = ("overlap", "monolingual", "crosslingual", "lexical")

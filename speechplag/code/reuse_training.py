@@ -12,8 +12,9 @@ from speechplag.code.files import Code, CodeFile, read_code
 from speechplag.code.pairs import PairTable, measure_pairs, own_code
 from speechplag.code.reuse_model import METHODS, Forest, Logistic, ReuseModel, as_one_language
 from speechplag.errors import InputError
-from speechplag.inputs import Columns, read_table
-from speechplag.inputs.files import plain_name
+from speechplag.io.columns import Columns
+from speechplag.io.files import plain_name
+from speechplag.io.tables import read_table
 
 TRAINABLE = METHODS[:3]
 FEWEST_PAIRS = 5

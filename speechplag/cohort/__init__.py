@@ -1,5 +1,1 @@
-"""Finds canned answers that are in no bank, by comparing speakers with each other."""
-
-from speechplag.cohort.cohort import Cohort
-
-__all__ = ["Cohort"]
+"""What a batch of responses shows: its common phrasing, its clusters and its duplicates."""

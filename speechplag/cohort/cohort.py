@@ -4,20 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
+from speechplag.alignment.index import InvertedIndex
+from speechplag.alignment.prompt_mask import PromptMask
 from speechplag.cohort import state as stored
-from speechplag.cohort.growing import Graph, Grower, candidates_for, graph_of
+from speechplag.cohort.clustering import Clusterer, Graph, candidates_for, graph_of
 from speechplag.cohort.links import find_links, for_linking
 from speechplag.cohort.members import describe
-from speechplag.cohort.quoted import task_texts
 from speechplag.cohort.roster import Roster
-from speechplag.content.background import Background
-from speechplag.content.coding import Codes, Packed, encode
-from speechplag.content.index import TextIndex
-from speechplag.content.task import Tasks
-from speechplag.content.wording import Wording, spoken_tokens
+from speechplag.cohort.task_text import task_texts
+from speechplag.identity import id_key
+from speechplag.lm.background import Background
+from speechplag.lm.utterance import Utterance, spoken_tokens
 from speechplag.records import Cluster, Response, TaskText
+from speechplag.text.encoding import Codes, Packed, encode
 
-LookUp = Callable[[int], tuple[Response, Wording]]
+LookUp = Callable[[int], tuple[Response, Utterance]]
 
 _CHUNK = 1000
 _TASK_TEXT_SAMPLE = 200
@@ -36,7 +37,7 @@ class Cohort:
         background: Background | None = None,
         state: bytes | None = None,
     ) -> None:
-        self._tasks = Tasks(items or {})
+        self._prompts = PromptMask(items or {})
         self._background = background
         self._roster, self._findings = stored.load(state) if state else (Roster(), stored.Findings())
 
@@ -71,33 +72,35 @@ class Cohort:
         """
         given = {response.id: response for response in (*earlier, *added)}
         gone = ({*removed} | {*given}) & self._roster.rows.keys()
-        items = {self._roster.items[self._roster.rows[name]] for name in gone} | {r.item for r in added}
+        items = {self._roster.items[self._roster.rows[name]] for name in gone} | {
+            id_key(r.item) for r in added
+        }
         had_others = len(self._roster.ids) > len(gone)
         roster = self._roster = self._roster.without(gone).extended(
             [*(_entry(r, earlier=True) for r in earlier), *(_entry(r, earlier=False) for r in added)]
         )
 
-        def read(row: int) -> tuple[Response, Wording]:
+        def read(row: int) -> tuple[Response, Utterance]:
             name = roster.ids[row]
             response = given[name] if name in given or fetch is None else fetch([name])[0]
-            return response, self._tasks.wording(response)
+            return response, self._prompts.utterance(response)
 
         spotted = self._spot_task_text(items, read)
 
         @lru_cache(maxsize=4 * _CHUNK)
-        def look_up(row: int) -> tuple[Response, Wording]:
-            response, wording = read(row)
-            if response.item in spotted:
-                wording = spotted[response.item].excuse(wording)
-            return response, for_linking(wording, self._background)
+        def look_up(row: int) -> tuple[Response, Utterance]:
+            response, utterance = read(row)
+            if utterance.item in spotted:
+                utterance = spotted[utterance.item].excuse(utterance)
+            return response, for_linking(utterance, self._background)
 
-        def look_up_timed(row: int) -> tuple[Response, Wording]:
-            response, wording = look_up(row)
-            return fetch([response.id])[0] if fetch else response, wording
+        def look_up_timed(row: int) -> tuple[Response, Utterance]:
+            response, utterance = look_up(row)
+            return fetch([response.id])[0] if fetch else response, utterance
 
         findings = self._findings
         findings.links = [link for link in findings.links if gone.isdisjoint(link[:2])]
-        index = TextIndex.of(roster.texts)
+        index = InvertedIndex.of(roster.texts)
         # Responses already here were searched for before these past sittings were known.
         searched = [row for row, past in enumerate(roster.earlier) if not past] if earlier else None
         touched = self._link(searched or [roster.rows[r.id] for r in added], index, look_up)
@@ -105,7 +108,7 @@ class Cohort:
             touched |= self._members_echoed_by([roster.rows[name] for name in given])
         self._regrow(touched, gone, index, look_up, look_up_timed)
 
-    def _link(self, rows: list[int], index: TextIndex, look_up: LookUp) -> set[int]:
+    def _link(self, rows: list[int], index: InvertedIndex, look_up: LookUp) -> set[int]:
         ids, touched = self._roster.ids, set()
         for start in range(0, len(rows), _CHUNK):
             chunk = rows[start : start + _CHUNK]
@@ -116,7 +119,7 @@ class Cohort:
 
     def _members_echoed_by(self, rows: list[int]) -> set[int]:
         """Members of the clusters whose text one of these rows might follow, though too weakly for a link."""
-        index = TextIndex.of(Packed.of(self._roster.texts[row] for row in rows))
+        index = InvertedIndex.of(Packed.of(self._roster.texts[row] for row in rows))
         echoed = (c for c in self._findings.clusters if candidates_for(c.text.split(), index))
         return {row for cluster in echoed for row in self._rows_of(cluster)}
 
@@ -124,7 +127,7 @@ class Cohort:
         return {self._roster.rows[m.id] for m in cluster.members if m.id in self._roster.rows}
 
     def _regrow(
-        self, touched: set[int], gone: set[str], index: TextIndex, look_up: LookUp, look_up_timed: LookUp
+        self, touched: set[int], gone: set[str], index: InvertedIndex, look_up: LookUp, look_up_timed: LookUp
     ) -> None:
         findings, roster = self._findings, self._roster
         graph: Graph = graph_of(findings.links, roster)
@@ -138,7 +141,7 @@ class Cohort:
                 old_names |= dict.fromkeys(self._rows_of(cluster), cluster.id)
         taken = {row for cluster in kept for row in self._rows_of(cluster)}
         used = {cluster.id for cluster in kept}
-        for group in Grower(roster, index, graph, lambda row: look_up(row)[1]).groups(seeds, taken):
+        for group in Clusterer(roster, index, graph, lambda row: look_up(row)[1]).groups(seeds, taken):
             heirs = Counter(old_names[row] for row in group.members if row in old_names)
             name = next((n for n, _ in heirs.most_common() if n not in used), f"c{findings.names_given + 1}")
             cluster = describe(name, group, look_up_timed)
@@ -151,7 +154,7 @@ class Cohort:
                 kept.append(cluster)
         findings.clusters = sorted(kept, key=lambda cluster: (-len(cluster.members), cluster.id))
 
-    def _spot_task_text(self, items: set[str], look_up: LookUp) -> dict[str, Tasks]:
+    def _spot_task_text(self, items: set[str], look_up: LookUp) -> dict[str, PromptMask]:
         """Look at these items again, and return the probable task text of every item that has some."""
         roster, findings = self._roster, self._findings
         speakers: dict[str, dict[str, int]] = defaultdict(dict)
@@ -159,14 +162,15 @@ class Cohort:
             wanted = item in items and len(speakers[item]) < _TASK_TEXT_SAMPLE
             if wanted and not roster.earlier[row]:
                 speakers[item].setdefault(roster.people[row], row)
-        findings.task_texts = [text for text in findings.task_texts if text.item not in items]
-        for item, people in sorted(speakers.items()):
-            findings.task_texts += task_texts(item, list(people.values()), roster.texts, look_up)
+        findings.task_texts = [text for text in findings.task_texts if id_key(text.item) not in items]
+        for _, people in sorted(speakers.items()):
+            findings.task_texts += task_texts(list(people.values()), roster.texts, look_up)
         texts: dict[str, str] = defaultdict(str)
         for found in findings.task_texts:
-            texts[found.item] += found.text + "\n"
-        return {item: Tasks({item: text}) for item, text in texts.items()}
+            texts[id_key(found.item)] += found.text + "\n"
+        return {item: PromptMask({item: text}) for item, text in texts.items()}
 
 
 def _entry(response: Response, *, earlier: bool) -> tuple[str, str, str, bool, Codes]:
-    return response.id, response.person, response.item, earlier, encode(spoken_tokens(response.text).words)
+    codes = encode(spoken_tokens(response.text).words)
+    return response.id, response.person, id_key(response.item), earlier, codes

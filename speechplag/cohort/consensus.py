@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from speechplag.content.coding import encode
-from speechplag.content.matching import Match, align
-from speechplag.content.wording import Wording
+from speechplag.alignment.matching import Match, align
+from speechplag.lm.utterance import Utterance
+from speechplag.text.encoding import encode
 
 #: A canned answer is a few minutes of speech at most, and alignment costs the product of two lengths.
 LONGEST_TEXT = 800
@@ -31,12 +31,14 @@ class _Ballot:
     after: list[list[str]] = field(default_factory=list)
 
 
-def rebuild(seed: list[str], speakers: Sequence[Wording]) -> list[str]:
+def rebuild(seed: list[str], speakers: Sequence[Utterance]) -> list[str]:
     """The words that the speakers have in common, starting from a first draft. One wording a speaker."""
     draft = seed
     for rounds_left in reversed(range(_ROUNDS)):
         codes = encode(draft)
-        aligned = [(wording, match) for wording in speakers if (match := align(wording, codes)).agrees.any()]
+        aligned = [
+            (utterance, match) for utterance in speakers if (match := align(utterance, codes)).agrees.any()
+        ]
         ballots = _ballots(len(draft), aligned)
         start, end = _common_stretch(ballots, [match for _, match in aligned])
         if start == end:
@@ -48,10 +50,10 @@ def rebuild(seed: list[str], speakers: Sequence[Wording]) -> list[str]:
     return draft
 
 
-def _ballots(length: int, aligned: list[tuple[Wording, Match]]) -> list[_Ballot]:
+def _ballots(length: int, aligned: list[tuple[Utterance, Match]]) -> list[_Ballot]:
     ballots = [_Ballot() for _ in range(length)]
-    for wording, match in aligned:
-        words, place = wording.tokens.words, match.place.tolist()
+    for utterance, match in aligned:
+        words, place = utterance.tokens.words, match.place.tolist()
         # A speaker who repeats a phrase still has one vote on it.
         voiced = sorted({place[i]: i for i in np.flatnonzero(match.place >= 0).tolist()}.values())
         for i in voiced:
@@ -99,16 +101,16 @@ def _winners(draft: list[str], ballots: list[_Ballot]) -> list[str]:
 
 
 def _overhangs(
-    aligned: list[tuple[Wording, Match]], start: int, end: int
+    aligned: list[tuple[Utterance, Match]], start: int, end: int
 ) -> tuple[list[list[str]], list[list[str]]]:
     """What speakers say before and after the common stretch: there may be more of the text."""
     before, after = [], []
-    for wording, match in aligned:
+    for utterance, match in aligned:
         inside = np.flatnonzero(match.agrees & (match.place >= start) & (match.place < end))
         if len(inside) and match.place[inside[0]] < start + 2 * _BRIDGE:
-            before.append(wording.tokens.words[: inside[0]][-_LONGEST_OVERHANG:])
+            before.append(utterance.tokens.words[: inside[0]][-_LONGEST_OVERHANG:])
         if len(inside) and match.place[inside[-1]] >= end - 2 * _BRIDGE:
-            after.append(wording.tokens.words[inside[-1] + 1 :][:_LONGEST_OVERHANG])
+            after.append(utterance.tokens.words[inside[-1] + 1 :][:_LONGEST_OVERHANG])
     return before, after
 
 

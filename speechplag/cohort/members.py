@@ -5,29 +5,31 @@ from itertools import accumulate, islice
 
 import numpy as np
 
-from speechplag.cohort.growing import Group
-from speechplag.content.coding import Packed
-from speechplag.content.index import Speakers, TextIndex
-from speechplag.content.matching import all_matches, shortlists
-from speechplag.content.passages import passages_of, timed
-from speechplag.content.wording import Wording
+from speechplag.alignment.index import InvertedIndex, Speakers
+from speechplag.alignment.matching import all_matches, shortlists
+from speechplag.alignment.passages import passages_of, timed
+from speechplag.cohort.clustering import Group
+from speechplag.lm.utterance import Utterance
 from speechplag.records import Cluster, Member, Passage, Response
 from speechplag.text import Tokens
+from speechplag.text.encoding import Packed
 
 # Partners are sought among the strongest members, so that a crowd costs no more each than a pair.
 _PARTNERS = 30
 
 
-def describe(name: str, group: Group, look_up: Callable[[int], tuple[Response, Wording]]) -> Cluster:
+def describe(name: str, group: Group, look_up: Callable[[int], tuple[Response, Utterance]]) -> Cluster:
     text = " ".join(group.words)
     tokens = _as_written(group.words)
     partners = [look_up(row) for row in islice(group.members, _PARTNERS)]
-    index = TextIndex.of(Packed.of(wording.codes for _, wording in partners))
+    index = InvertedIndex.of(Packed.of(utterance.codes for _, utterance in partners))
     members = []
     for row, match in group.members.items():
-        response, wording = look_up(row)
-        common = tuple(timed(passages_of(match, response.text, wording.tokens, name, text, tokens), response))
-        shared = tuple(_shared(response, wording, partners, index))
+        response, utterance = look_up(row)
+        common = tuple(
+            timed(passages_of(match, response.text, utterance.tokens, name, text, tokens), response)
+        )
+        shared = tuple(_shared(response, utterance, partners, index))
         if common and shared:
             members.append(Member(response.id, shared, common, round(match.bits, 1)))
     return Cluster(name, text, tuple(members))
@@ -39,11 +41,11 @@ def _as_written(words: list[str]) -> Tokens:
 
 
 def _shared(
-    response: Response, wording: Wording, partners: list[tuple[Response, Wording]], index: TextIndex
+    response: Response, utterance: Utterance, partners: list[tuple[Response, Utterance]], index: InvertedIndex
 ) -> Iterator[Passage]:
     is_own = np.array([other.person == response.person for other, _ in partners], np.int64)
-    windows = shortlists(index, [wording], 4, Speakers(np.ones(1, np.int64), is_own))[0]
-    for match in all_matches(wording, index, windows):
+    windows = shortlists(index, [utterance], 4, Speakers(np.ones(1, np.int64), is_own))[0]
+    for match in all_matches(utterance, index, windows):
         other, theirs = partners[match.text]
-        passages = passages_of(match, response.text, wording.tokens, other.id, other.text, theirs.tokens)
+        passages = passages_of(match, response.text, utterance.tokens, other.id, other.text, theirs.tokens)
         yield from timed(passages, response, other)

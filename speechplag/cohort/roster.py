@@ -7,8 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from speechplag.content.coding import Codes, Packed
-from speechplag.content.index import Integers
+from speechplag.text.encoding import Codes, Integers, Packed
 
 
 @dataclass(frozen=True)

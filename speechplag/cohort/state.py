@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from speechplag.cohort.roster import Roster
-from speechplag.content.coding import Packed
 from speechplag.errors import RunError
+from speechplag.identity import id_key
 from speechplag.records import Cluster, TaskText
+from speechplag.text.encoding import Packed
 
 _FORMAT = 1
 
@@ -45,4 +46,6 @@ def load(stored: bytes) -> tuple[Roster, Findings]:
     if arrays["format"] != _FORMAT:
         raise RunError("the run's clusters were written by a newer speechplag; upgrade to open them")
     ids, people, items, earlier, findings = _DOCUMENT.validate_json(arrays["document"].tobytes())
+    # Version 1 kept ids as they were typed.
+    people, items = list(map(id_key, people)), list(map(id_key, items))
     return Roster(ids, people, items, earlier, Packed(arrays["codes"], arrays["bounds"])), findings

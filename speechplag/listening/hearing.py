@@ -9,8 +9,8 @@ import numpy as np
 
 from speechplag.asr import Recognizer
 from speechplag.audio import load_audio
-from speechplag.delivery import measure_delivery, warm_up
 from speechplag.errors import AudioError
+from speechplag.features.delivery import measure_delivery, warm_up
 from speechplag.listening.jobs import Job, Report
 from speechplag.records import Heard
 

@@ -13,8 +13,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from speechplag.asr import AsrSettings
-from speechplag.cache import cache_folder
 from speechplag.errors import ModelError
+from speechplag.io.cache import cache_folder
 from speechplag.listening.encoding import heard_from_json
 from speechplag.listening.jobs import Job, Report
 

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from speechplag.asr import AsrSettings
-from speechplag.cache import cache_folder
+from speechplag.io.cache import cache_folder
 from speechplag.listening.encoding import heard_from_json, heard_to_json
 from speechplag.records import Heard
 
@@ -20,7 +20,7 @@ def file_hash(path: Path) -> str:
 
 def listening_key(settings: AsrSettings) -> str:
     """Changes whenever the words or the delivery measures of a recording would."""
-    from speechplag import delivery
+    from speechplag.features import delivery
 
     return hashlib.sha256(f"{_FORMAT} {delivery.VERSION} {settings.signature}".encode()).hexdigest()[:16]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from speechplag.io.atomic_write import atomic_write
 from speechplag.pages.comparison import compare
-from speechplag.replacing import replacing
 from speechplag.version import __version__
 
 
@@ -46,5 +46,5 @@ def environment(*packages: str) -> Environment:
 
 def write_page(path: Path, text: str) -> None:
     """Write a page whole or not at all."""
-    with replacing(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_bytes(text.encode(errors="replace"))

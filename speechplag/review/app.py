@@ -14,14 +14,14 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from speechplag.errors import InputError, SpeechplagError
-from speechplag.inputs.limits import LimitError
+from speechplag.io.limits import LimitError
 from speechplag.pages import stylesheet
-from speechplag.review import gate, jobs, manner
+from speechplag.review import delivery_stats, jobs, security
 from speechplag.review.database import Stores
 from speechplag.review.decoder import Decoder
+from speechplag.review.dependencies import page
 from speechplag.review.routes import api, clusters, rating, signing_in, supervising
-from speechplag.review.visits import page
-from speechplag.review.wording import templates
+from speechplag.review.templating import templates
 from speechplag.run import Store
 from speechplag.text import tokenize
 from speechplag.version import __version__
@@ -45,8 +45,8 @@ def create_app(folder: Path, link_token: str | None = None) -> FastAPI:
     app.state.worker = jobs.WorkerProcess(folder.resolve())
     app.state.decoder = Decoder()
     app.state.link_token = link_token
-    app.state.tries_by_name = gate.Throttle(10, seconds=300)
-    app.state.tries_by_sender = gate.Throttle(100, seconds=300)
+    app.state.tries_by_name = security.Throttle(10, seconds=300)
+    app.state.tries_by_sender = security.Throttle(100, seconds=300)
     for part in (rating, clusters, supervising, signing_in):
         app.include_router(part.router, include_in_schema=False)
     app.include_router(api.router)
@@ -55,7 +55,7 @@ def create_app(folder: Path, link_token: str | None = None) -> FastAPI:
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for kind in (HTTPException, RequestValidationError, SpeechplagError, OSError):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(gate.Gate, stores=app.state.stores, link_token=link_token)
+    app.add_middleware(security.Gate, stores=app.state.stores, link_token=link_token)
     return app
 
 
@@ -64,7 +64,7 @@ def warm_up(app: FastAPI) -> None:
     with app.state.stores.borrowed() as store:
         if store.value("SELECT 1 FROM responses WHERE audio_hash != ''"):
             app.state.decoder.start()
-        for figures in (Store.counts, manner.spreads):
+        for figures in (Store.counts, delivery_stats.spreads):
             app.state.stores.recent(figures, store)
     for name in templates.list_templates():
         templates.get_template(name)
@@ -105,13 +105,13 @@ async def _explain(request: Request, error: Exception) -> Response:
         status, message, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
         faults = [{name: fault[name] for name in ("loc", "msg", "type")} for fault in error.errors()]
-        if gate.is_api(request.scope["path"]):
+        if security.is_api(request.scope["path"]):
             return JSONResponse({"detail": faults}, 422)
         status, message = 422, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in faults)
     else:
         status = 413 if isinstance(error, LimitError) else 422 if isinstance(error, InputError) else 503
         message = str(error)
-    if gate.is_api(request.scope["path"]):
+    if security.is_api(request.scope["path"]):
         return JSONResponse({"detail": message}, status, headers)
     if "text/html" not in request.headers.get("accept", ""):
         return PlainTextResponse(message, status, headers)

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from speechplag.content.passages import word_times
+from speechplag.alignment.passages import word_times
 from speechplag.records import Passage, Response, Result, Status
 from speechplag.review.playback import recording_of
 from speechplag.run import PENDING, Entry, Store
-from speechplag.run.rows import member_from_row
+from speechplag.run.store.rows import member_from_row
 from speechplag.text import tokenize
 
 

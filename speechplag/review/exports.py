@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from speechplag.inputs import write_table
+from speechplag.io.writing import write_table
 from speechplag.review.decisions import Verdict
 from speechplag.review.playback import recording_of
 from speechplag.run import Store
-from speechplag.run.rows import response_from_row
+from speechplag.run.store.rows import response_from_row
 
 _LABEL_HEADER = ("id", "label", "decided", "audio", "transcript", "speaker", "form", "item", "group")
 _HISTORY_HEADER = ("id", "account", "final", "verdict", "note", "at", "status", "signature", "evidence")

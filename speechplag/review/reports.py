@@ -10,12 +10,12 @@ from markupsafe import Markup
 
 from speechplag.errors import AudioError
 from speechplag.records import TaskText
-from speechplag.review import queue, tally
+from speechplag.review import agreement, queue
 from speechplag.review.anonymity import Names
 from speechplag.review.decisions import decisions_on, standing_of
 from speechplag.review.evidence import Evidence, word_starts
 from speechplag.review.playback import playback, recording_of
-from speechplag.review.wording import templates
+from speechplag.review.templating import templates
 from speechplag.run import Store
 
 _STATIC = Path(__file__).parent / "static"
@@ -26,8 +26,8 @@ _MOST_SOURCES = 15
 @dataclass(frozen=True, slots=True)
 class Overview:
     counts: Mapping[str, int]
-    progress: tally.Progress
-    outcomes: tally.Outcomes
+    progress: agreement.Progress
+    outcomes: agreement.Outcomes
     #: The sources that are matched most often, each with its count.
     sources: list[tuple[str, int]]
     clusters: int
@@ -42,8 +42,8 @@ def overview(store: Store) -> Overview:
     )
     return Overview(
         store.counts(),
-        tally.progress(store),
-        tally.outcomes(store),
+        agreement.progress(store),
+        agreement.outcomes(store),
         [tuple(row) for row in sources],
         store.value("SELECT count(*) FROM clusters"),
         store.task_texts,

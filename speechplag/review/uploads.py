@@ -10,13 +10,17 @@ from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
-from speechplag import inputs, run
-from speechplag.inputs.tables import TABLE_SUFFIXES
+from speechplag import run
+from speechplag.io.bank_editing import merge_sources
+from speechplag.io.banks import read_bank, read_items
+from speechplag.io.responses import ResponseBatch, read_responses
+from speechplag.io.tables import TABLE_SUFFIXES
+from speechplag.io.writing import write_table
 from speechplag.listening import file_hash
 from speechplag.records import Response, Status
 from speechplag.review.jobs import uploads_folder
 from speechplag.run import Store
-from speechplag.run.banking import OWN_BANK
+from speechplag.run.cluster_sources import OWN_BANK
 from speechplag.run.summary import counted
 
 #: A file's name, as the sender gives it, and its content.
@@ -62,15 +66,15 @@ def save(folder: Path, name: str, content: BinaryIO) -> Path:
 
 def take_in(store: Store, folder: Path) -> list[str]:
     """Add an upload to the run, and return what to tell its sender. Doing it twice does no harm."""
-    batch, bank = inputs.Batch([], []), None
+    batch, bank = ResponseBatch([], []), None
     if (folder / _RESPONSES).is_dir():
         batch = _read(sorted((folder / _RESPONSES).iterdir()), folder)
     if (folder / _SOURCES).is_dir():
-        bank = inputs.read_bank(folder / _SOURCES)
+        bank = read_bank(folder / _SOURCES)
     notes = [f"Skipped {file}" for file in (*batch.skipped, *(bank.skipped if bank else ()))]
     if bank and bank.sources:
         target = store.settings.sources or store.folder / OWN_BANK
-        inputs.merge_sources(target, bank.sources)
+        merge_sources(target, bank.sources)
         store.settings = replace(store.settings, sources=target)
     item = _item_for(store, (folder / _PROMPT).read_text("utf-8")) if (folder / _PROMPT).exists() else ""
     responses = [replace(response, item=response.item or item) for response in batch.responses]
@@ -88,12 +92,12 @@ def is_stored(store: Store, response: Response) -> bool:
     return row is not None and tuple(row) == (response.speaker, audio_hash, response.transcript)
 
 
-def _read(files: list[Path], folder: Path) -> inputs.Batch:
+def _read(files: list[Path], folder: Path) -> ResponseBatch:
     """A recording that a table names is there for that row, and is not read a second time."""
     tables = [file for file in files if file.suffix.lower() in TABLE_SUFFIXES]
-    named = {row.audio for row in inputs.read_responses(tables, within=folder).responses} if tables else set()
+    named = {row.audio for row in read_responses(tables, within=folder).responses} if tables else set()
     others = [file for file in files if file not in named]
-    return inputs.read_responses(others, unpack_to=folder / "unpacked", within=folder)
+    return read_responses(others, unpack_to=folder / "unpacked", within=folder)
 
 
 def _add(store: Store, responses: list[Response], folder: Path) -> list[str]:
@@ -129,10 +133,10 @@ def _spare(audio: Path, folder: Path) -> Path:
 
 
 def _item_for(store: Store, prompt: str) -> str:
-    items = inputs.read_items(store.settings.items) if store.settings.items else {}
+    items = read_items(store.settings.items) if store.settings.items else {}
     item = next(name for n in count(1) if items.get(name := f"Task {n}", prompt).split() == prompt.split())
     table = store.folder / "uploaded_items.csv"
-    inputs.write_table(table, ("item", "text"), (items | {item: prompt}).items())
+    write_table(table, ("item", "text"), (items | {item: prompt}).items())
     store.settings = replace(store.settings, items=table)
     return item
 

@@ -1,13 +1,13 @@
 """A run: responses scored in a batch, kept in one folder, and resumed or extended at any time."""
 
-from speechplag.run.banking import add_cluster_to_bank
+from speechplag.run.cluster_sources import add_cluster_to_bank
 from speechplag.run.erasure import Erasure, forget
-from speechplag.run.exporting import export
-from speechplag.run.intake import Intake, add
-from speechplag.run.rows import PENDING, Entry
 from speechplag.run.scoring import Scorer, score
 from speechplag.run.settings import RunSettings
+from speechplag.run.steps.intake import Intake, add
+from speechplag.run.steps.tables import export
 from speechplag.run.store import RunBusy, Store
+from speechplag.run.store.rows import PENDING, Entry
 from speechplag.run.summary import Summary
 
 __all__ = [

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from speechplag.errors import InputError, RunError, SpeechplagError
 from speechplag.listening import erase_transcripts, file_hash
-from speechplag.run import banking, exporting, linking, standing
-from speechplag.run.earlier import earlier_id
-from speechplag.run.intake import discard_unused_audio, free_duplicates, withdraw_results
-from speechplag.run.judging import keep_background, stored_background
+from speechplag.run import cluster_sources
+from speechplag.run.past_runs import earlier_id
 from speechplag.run.scoring import Scorer
+from speechplag.run.steps import cluster, status, tables
+from speechplag.run.steps.detect import keep_background, stored_background
+from speechplag.run.steps.intake import discard_unused_audio, free_duplicates, withdraw_results
 from speechplag.run.store import LISTED, Store
 from speechplag.run.summary import typed
 
@@ -124,7 +125,7 @@ def _erase_rows(store: Store, ids: Sequence[str]) -> None:
     db.execute("UPDATE jobs SET message = ''")
     free_duplicates(store, ids)
     db.execute(f"DELETE FROM responses WHERE id IN {LISTED}", (listed,))
-    linking.Linker(store).remove(ids)
+    cluster.Linker(store).remove(ids)
     db.execute(f"DELETE FROM earlier WHERE id IN {LISTED}", (listed,))
     background = stored_background(store)
     members = list(background.members) if background else json.loads(store.fact("background_members") or "[]")
@@ -138,7 +139,7 @@ def _finish(store: Store, people: set[str], work: _Work) -> None:
     discard_unused_audio(store)
     for bank in store.remembered_paths("banks_added_to"):
         try:
-            work.sources += banking.rebuild_without(store, bank, people)
+            work.sources += cluster_sources.rebuild_without(store, bank, people)
         except SpeechplagError as error:
             work.not_reached.append(f"the bank {bank}, to which this run's clusters were added ({error})")
     _withdraw_sources(store, people, work)
@@ -149,10 +150,10 @@ def _finish(store: Store, people: set[str], work: _Work) -> None:
             Scorer(store).score(export=False)
     except SpeechplagError as error:
         work.unfinished = f"{error}. Then run: speechplag score --out {typed(store.folder)}"
-    standing.settle_the_rest(store)
-    standing.mark_for_review(store)
+    status.settle_the_rest(store)
+    status.mark_for_review(store)
     _compact(store)
-    exporting.export(store)
+    tables.export(store)
 
 
 def _withdraw_sources(store: Store, people: set[str], work: _Work) -> None:
@@ -202,5 +203,5 @@ def _erase_quotations(later: Path, store: Store, speaker: str, work: _Work) -> N
 def _strangers(store: Store) -> list[str]:
     """What else lies in the run's folder: reports, copies and waiting uploads."""
     bank = store.settings.sources
-    others = [path for path in sorted(store.folder.iterdir()) if not exporting.is_own(path) and path != bank]
+    others = [path for path in sorted(store.folder.iterdir()) if not tables.is_own(path) and path != bank]
     return [f"{path}, which was not searched" for path in others if path.is_file() or any(path.iterdir())]

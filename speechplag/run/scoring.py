@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING, Any
 from speechplag.asr import AsrSettings
 from speechplag.errors import InputError, ModelError
 from speechplag.listening import listen, listening_key, prepare_to_listen
-from speechplag.run import exporting, judging, linking, loading, standing, transcribing
-from speechplag.run.duplicates import mark_duplicates
-from speechplag.run.earlier import earlier_rows, past_runs
-from speechplag.run.intake import add, discard_unused_audio
+from speechplag.run.past_runs import earlier_rows, past_runs
 from speechplag.run.progress import SCORING, Progress, unreported
 from speechplag.run.settings import RunSettings
+from speechplag.run.steps import cluster, configure, detect, status, tables, transcribe
+from speechplag.run.steps.duplicates import mark_duplicates
+from speechplag.run.steps.intake import add, discard_unused_audio
 from speechplag.run.store import Store
 from speechplag.run.summary import Summary, summarize
 
 if TYPE_CHECKING:
-    from speechplag.inputs import Batch
+    from speechplag.io.responses import ResponseBatch
 
 Inputs = Path | str | Iterable[Path | str]
 
@@ -32,7 +32,7 @@ def score(folder: Path | str, inputs: Inputs = (), **options: Any) -> Summary:
     paths = _paths(inputs)
     is_new = not os.path.lexists(folder)
     if not Store.exists(folder):
-        exporting.check_room(Path(folder))
+        tables.check_room(Path(folder))
     with Store(folder, create=bool(paths)) as store:
         try:
             return Scorer(store).score(paths, **options)
@@ -41,7 +41,7 @@ def score(folder: Path | str, inputs: Inputs = (), **options: Any) -> Summary:
             if is_new and not store.counts():
                 store.close()
                 with suppress(OSError):
-                    for path in filter(exporting.is_own, list(store.folder.iterdir())):
+                    for path in filter(tables.is_own, list(store.folder.iterdir())):
                         path.unlink()
                     store.folder.rmdir()
             raise
@@ -52,8 +52,8 @@ class Scorer:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._loaded: loading.Loaded | None = None
-        self._linker = linking.Linker(store)
+        self._loaded: configure.Loaded | None = None
+        self._linker = cluster.Linker(store)
 
     def score(
         self,
@@ -76,47 +76,47 @@ class Scorer:
         store, paths = self.store, _paths(inputs)
         with store.sole_writer(wait=wait), ExitStack() as stack:
             settings = settings or store.settings
-            loading.check_present(paths, settings)
+            configure.check_present(paths, settings)
             key = listening_key(settings.asr)
             past = stack.enter_context(past_runs(store, settings.against))
             with _reading(store, paths, settings) as batch:
                 if executor is None and workers is None:
-                    prepare_to_listen(transcribing.never_heard(store, batch.responses), settings.asr)
-                loaded = self._loaded = loading.load(settings, self._loaded)
+                    prepare_to_listen(transcribe.never_heard(store, batch.responses), settings.asr)
+                loaded = self._loaded = configure.load(settings, self._loaded)
                 intake = add(store, batch.responses, replace=replace, origin=_origin(paths))
             if intake.changed:
                 discard_unused_audio(store)
             with _settings_on_trial(store):
-                loading.adopt(store, settings, loaded.detector, rescore=rescore)
-                unheard = transcribing.unheard_ids(store, key)
+                configure.adopt(store, settings, loaded.detector, rescore=rescore)
+                unheard = transcribe.unheard_ids(store, key)
                 if unheard:
-                    waiting = transcribing.to_be_heard(store, unheard)
+                    waiting = transcribe.to_be_heard(store, unheard)
                     with closing(listen(waiting, settings.asr, executor=executor, workers=workers)) as heard:
                         loaded.warm_up()
-                        transcribing.store_heard(store, heard, key, len(unheard), progress)
+                        transcribe.store_heard(store, heard, key, len(unheard), progress)
                 scored = _judge(store, loaded, past, progress)
             if settings.cohort:
                 self._linker.compare(earlier_rows(store, past), progress)
-            standing.settle_the_rest(store)
-            standing.mark_for_review(store)
+            status.settle_the_rest(store)
+            status.mark_for_review(store)
             if export:
-                exporting.export(store)
+                tables.export(store)
             skipped = [str(file) for file in batch.skipped]
             return summarize(store, intake, skipped, listened=len(unheard), scored=scored)
 
 
 @contextmanager
-def _reading(store: Store, paths: list[Path], settings: RunSettings) -> Iterator["Batch"]:
+def _reading(store: Store, paths: list[Path], settings: RunSettings) -> Iterator["ResponseBatch"]:
     """The inputs, which are let go after the block: from then on the store is read a page at a time."""
-    from speechplag.inputs import Batch, read_responses
+    from speechplag.io.responses import ResponseBatch, read_responses
 
     exclude = [store.folder, *settings.files.values(), *settings.against]
-    exclude += filter(exporting.is_own, store.folder.iterdir())
+    exclude += filter(tables.is_own, store.folder.iterdir())
     try:
         batch = (
             read_responses(paths, unpack_to=store.unpacking_folder, exclude=exclude)
             if paths
-            else Batch([], [])
+            else ResponseBatch([], [])
         )
         yield batch
         batch.responses.clear()
@@ -138,13 +138,12 @@ def _settings_on_trial(store: Store) -> Iterator[None]:
         raise
 
 
-def _judge(store: Store, loaded: loading.Loaded, past: Sequence[Store], progress: Progress) -> int:
-    detector, ids = loaded.detector, judging.unscored_ids(store, loaded.key)
+def _judge(store: Store, loaded: configure.Loaded, past: Sequence[Store], progress: Progress) -> int:
+    detector, ids = loaded.detector, detect.unscored_ids(store, loaded.key)
     if ids:
         progress(SCORING, 0, len(ids))
         mark_duplicates(store, ids, past)
-        detector.background = judging.stored_background(store) or judging.fit_background(store, detector, ids)
-        judging.judge(store, detector, ids, loaded.key, progress)
+        detect.judge(store, detector, ids, loaded.key, progress)
     return len(ids)
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from textwrap import shorten
 
 from speechplag.records import Status, TaskText
-from speechplag.run.exporting import RESULTS
-from speechplag.run.intake import Intake
 from speechplag.run.settings import RunSettings
+from speechplag.run.steps.intake import Intake
+from speechplag.run.steps.tables import RESULTS
 from speechplag.run.store import Store
 
 _MEANINGS = {

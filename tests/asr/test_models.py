@@ -143,7 +143,8 @@ def refuse(event, details):
         sockets.append(event)
         raise OSError("offline")
 sys.addaudithook(refuse)
-from speechplag.asr import AsrSettings, Recognizer
+from speechplag.asr import AsrSettings
+from speechplag.asr import Recognizer
 from speechplag.audio import load_audio
 samples = load_audio({str(answers[0][0])!r})[:160_000]
 (_, heard), = Recognizer(AsrSettings("tiny.en", device="cpu")).recognize([(0, samples)])
@@ -159,7 +160,8 @@ print(json.dumps([len(heard.words), sockets, list(unwanted)]))
 @pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="needs an x86 processor")
 def test_a_processor_with_only_avx2_hears_the_same(hear, answers, error_rate):
     code = f"""
-from speechplag.asr import AsrSettings, Recognizer
+from speechplag.asr import AsrSettings
+from speechplag.asr import Recognizer
 from speechplag.asr.runtime import best_arithmetic
 from speechplag.audio import load_audio
 assert best_arithmetic().floats == "f32"

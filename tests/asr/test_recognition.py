@@ -10,7 +10,7 @@ from speechplag.asr import AsrSettings, Recognizer, fast
 from speechplag.asr.cpu.network import CpuNetwork
 from speechplag.asr.recognizer import NO_SPEECH, NOT_ENGLISH
 from speechplag.asr.runtime import Arithmetic
-from speechplag.asr.speech import SpeechFinder
+from speechplag.asr.vad import SpeechFinder
 from speechplag.audio import SAMPLE_RATE, load_audio
 from speechplag.errors import AudioError
 

@@ -8,8 +8,8 @@ from speechplag.asr.cpu.attention import attend_to_sound
 from speechplag.asr.cpu.padding import kept_positions
 from speechplag.asr.decoding import looped_tokens
 from speechplag.asr.mel import log_mel
-from speechplag.asr.speech import Speech
-from speechplag.asr.vocabulary import Vocabulary
+from speechplag.asr.tokenizer import Vocabulary
+from speechplag.asr.vad import Speech
 from speechplag.asr.windows import cut_windows
 
 

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechplag.classifier import Model, OperatingPoint, load_model
+from speechplag.classifier.metrics import Confusion
 from speechplag.classifier.operating import Curve
 from speechplag.errors import InputError, ModelError
-from speechplag.learn.drawing import draw_wording
-from speechplag.learn.fitting import fit_model
-from speechplag.metrics import Confusion
+from speechplag.evaluation.tree_diagram import draw_wording
+from speechplag.training.fitting import fit_model
 
 FEATURES = {"passage_bits": "evidence", "overlap": "overlap", "noise": "noise", "speech_rate": "speech rate"}
 WORDING = dict(list(FEATURES.items())[:3])

@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 from speechplag.classifier import Tree, leaf_values
 from speechplag.classifier.explain import explain_trees
 from speechplag.classifier.trees import as_inputs
-from speechplag.learn.growing import boosted_trees, pruned_leaves
+from speechplag.training.tuning import boosted_trees, pruned_leaves
 
 STUMP = {
     "feature": (0, -1, -1),

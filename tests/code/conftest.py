@@ -10,7 +10,7 @@ from speechplag.code.syntax import COMMENTS, RESERVED, parse
 
 @pytest.fixture(scope="session")
 def exercises():
-    return Path(__file__).parents[2] / "scripts" / "code_pairs"
+    return Path(__file__).parents[2] / "scripts" / "data" / "code_pairs"
 
 
 @pytest.fixture(scope="session")

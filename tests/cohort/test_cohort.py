@@ -5,8 +5,9 @@ import pytest
 
 from speechplag import Detector, Response
 from speechplag.asr import AsrSettings
-from speechplag.cohort import Cohort
-from speechplag.inputs import read_responses, read_sources
+from speechplag.cohort.cohort import Cohort
+from speechplag.io.banks import read_sources
+from speechplag.io.responses import read_responses
 from speechplag.listening import listen
 from speechplag.text import normalize
 from tests.answers import BAKERY, HONEST, LIGHTHOUSE, PROMPT, honest_answers, misheard, reciters, words_of

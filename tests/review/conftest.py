@@ -8,7 +8,7 @@ import uvicorn
 
 from speechplag import run
 from speechplag.asr import AsrSettings
-from speechplag.inputs import write_table
+from speechplag.io.writing import write_table
 from speechplag.review import accounts
 from speechplag.review.accounts import Account, Role
 from speechplag.review.app import create_app

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from speechplag.cli import main
-from speechplag.review import accounts, gate
+from speechplag.review import accounts, security
 from speechplag.review.accounts import Role
 from speechplag.review.routes import api, clusters, rating, supervising
 from tests.review.exam import BROKEN, RECITED, ROWS, hidden_fields
@@ -63,7 +63,7 @@ def test_forged_posts_are_refused(site):
 
 
 def test_bodies_are_limited_even_when_their_length_is_not_declared(still):
-    owner, large = still.owner(), b"x" * (gate.LARGEST_OTHER_BODY + 1)
+    owner, large = still.owner(), b"x" * (security.LARGEST_OTHER_BODY + 1)
     assert "limit of 1 MB" in owner.post("/next", content=large).text
     kind = {"Content-Type": "application/x-www-form-urlencoded"}
     assert owner.post("/next", content=iter([b"a=", large]), headers=kind).status_code == 413

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechplag.inputs import read_sources
+from speechplag.io.banks import read_sources
 from speechplag.review import jobs, uploads
 from speechplag.review.accounts import OWNER
 from speechplag.review.decisions import standing_of

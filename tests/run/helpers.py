@@ -8,8 +8,8 @@ import time
 from functools import cache
 from pathlib import Path
 
-from speechplag.cache import cache_folder
 from speechplag.cli import main
+from speechplag.io.cache import cache_folder
 from speechplag.listening import file_hash
 
 SAMPLES = Path(__file__).parents[2] / "sample_audio"

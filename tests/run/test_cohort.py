@@ -1,6 +1,6 @@
 """Speakers compared with each other, with past sittings, and the banks that grow from that."""
 
-from speechplag.inputs import read_sources
+from speechplag.io.banks import read_sources
 from speechplag.run import Store
 from tests.run.helpers import SOURCES, honest_rows, results, row, run, score, statuses, with_status
 

@@ -4,7 +4,7 @@ import shutil
 
 import openpyxl
 
-from speechplag.inputs import read_sources
+from speechplag.io.banks import read_sources
 from speechplag.run import Store, add_cluster_to_bank
 from tests.run.helpers import (
     BANK,

@@ -12,8 +12,8 @@ from speechplag.asr.cpu.decoder import decoder_graphs
 from speechplag.asr.cpu.encoder import encoder_graph
 from speechplag.asr.runtime import ov
 from speechplag.asr.settings import weights_name
-from speechplag.cache import built_once, cache_folder
 from speechplag.errors import ModelError
+from speechplag.io.cache import built_once, cache_folder
 
 #: Raise this with any change to the graphs or the files.
 FORMAT = 4

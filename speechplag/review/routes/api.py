@@ -16,14 +16,14 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from speechplag import run
-from speechplag.inputs import limits
+from speechplag.io import limits
 from speechplag.listening import file_hash
 from speechplag.records import Response
 from speechplag.review import jobs, uploads
 from speechplag.review.database import writing
 from speechplag.review.decisions import standing_of
+from speechplag.review.dependencies import Visit, Visiting
 from speechplag.review.evidence import evidence_of, number_of
-from speechplag.review.visits import Visit, Visiting
 from speechplag.run import PENDING, Store
 
 MOST_UNSCORED = 50_000

@@ -7,12 +7,12 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from speechplag import run
-from speechplag.inputs import read_bank
+from speechplag.io.banks import read_bank
 from speechplag.records import Passage
+from speechplag.review.dependencies import SUPERVISORS_ONLY, Posting, Visiting, page
 from speechplag.review.routes.supervising import start_job
 from speechplag.review.uploads import numbered
-from speechplag.review.visits import SUPERVISORS_ONLY, Posting, Visiting, page
-from speechplag.run.rows import passages_from_json
+from speechplag.run.store.rows import passages_from_json
 
 router = APIRouter()
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=10**6)]

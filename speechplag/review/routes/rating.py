@@ -8,12 +8,12 @@ from fastapi.datastructures import URL
 from fastapi.responses import PlainTextResponse
 
 from speechplag.errors import AudioError
-from speechplag.review import claims, jobs, manner, queue, tally
+from speechplag.review import agreement, claims, delivery_stats, jobs, queue
 from speechplag.review.decisions import LONGEST_NOTE, Verdict, decide, decisions_on, ratings, standing_of
+from speechplag.review.dependencies import Number, Posting, Visit, Visiting, go_to, page
 from speechplag.review.evidence import Evidence, evidence_of, word_starts
 from speechplag.review.playback import Playback, recording_of
 from speechplag.review.queue import Filters
-from speechplag.review.visits import Number, Posting, Visit, Visiting, go_to, page
 from speechplag.run import Store
 
 router = APIRouter()
@@ -33,7 +33,7 @@ def queue_page(visit: Visiting, filters: Filtering) -> Response:
         listing=queue.page_of(store, _within(visit, filters), filters.page),
         choices=recent(queue.choices, store),
         counts=counts,
-        progress=recent(tally.progress, store),
+        progress=recent(agreement.progress, store),
         names=visit.sees_names,
         finished=_told(visit, "finished"),
         job=jobs.find(store, _told(visit, "job")) if visit.account.supervises else None,
@@ -148,7 +148,7 @@ def _response_page(
 ) -> Response:
     store, account, number = visit.store, visit.account, evidence.number
     features = evidence.result.features if evidence.result else {}
-    cohort = visit.stores.recent(manner.spreads, store) if evidence.playable else {}
+    cohort = visit.stores.recent(delivery_stats.spreads, store) if evidence.playable else {}
     # A rater who saw a colleague's verdict would no longer be a second opinion.
     decisions = [d for d in decisions_on(store, number) if account.supervises or d.account == account.name]
     saved = [d for d in decisions_on(store, _told(visit, "saved")) if d.account == account.name]
@@ -162,14 +162,14 @@ def _response_page(
         prompt=store.items.get(evidence.response.item, ""),
         prevalence=store.fact("prevalence"),
         times=word_starts(evidence.response),
-        measures=manner.measures(features, cohort),
+        measures=delivery_stats.measures(features, cohort),
         decisions=decisions,
         ratings=ratings(d for d in decisions if d.subject == evidence.subject),
         saved=saved[-1] if saved else None,
         standing=standing_of(store, number),
         raters_wanted=visit.rules.raters_wanted,
         others=claims.others_on(store, account, number),
-        progress=visit.stores.recent(tally.progress, store),
+        progress=visit.stores.recent(agreement.progress, store),
         longest_note=LONGEST_NOTE,
         note=note,
         problem=problem,

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from speechplag.review import accounts, gate
+from speechplag.review import accounts, security
 from speechplag.review.accounts import Account
-from speechplag.review.visits import Posting, Visit, Visiting, go_to, page
+from speechplag.review.dependencies import Posting, Visit, Visiting, go_to, page
 
 router = APIRouter()
 _OWN_PAGE = re.compile(r"(/[\w-]+)+")
@@ -15,7 +15,7 @@ _OWN_PAGE = re.compile(r"(/[\w-]+)+")
 
 @router.get("/enter")
 def enter(visit: Visiting, token: str = "") -> Response:
-    if gate.same_secret(token, visit.request.app.state.link_token):
+    if security.same_secret(token, visit.request.app.state.link_token):
         return _admit(visit, accounts.OWNER, "/")
     return _form(
         visit, 403, problem="That link is no longer valid. The server prints a new one at each start."
@@ -49,9 +49,9 @@ def sign_in(
 
 @router.post("/sign-out")
 def sign_out(visit: Posting) -> Response:
-    accounts.close_session(visit.store, visit.account, gate.session_of(visit.request))
+    accounts.close_session(visit.store, visit.account, security.session_of(visit.request))
     answer = go_to("/sign-in")
-    answer.delete_cookie(gate.cookie_name(visit.request))
+    answer.delete_cookie(security.cookie_name(visit.request))
     return answer
 
 
@@ -62,7 +62,7 @@ def _form(visit: Visit, status: int, name: str = "", then: str = "/", problem: s
 def _admit(visit: Visit, account: Account, then: str) -> Response:
     answer = go_to(then)
     answer.set_cookie(
-        gate.cookie_name(visit.request),
+        security.cookie_name(visit.request),
         accounts.open_session(visit.store, account),
         httponly=True,
         samesite="lax",

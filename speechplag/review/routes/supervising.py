@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, File, Form, HTTPException, Response, UploadFile
 from fastapi.responses import JSONResponse, PlainTextResponse
 
-from speechplag.review import exports, gate, jobs, reports, uploads
+from speechplag.review import exports, jobs, reports, security, uploads
+from speechplag.review.dependencies import SUPERVISORS_ONLY, Number, Posting, Visit, Visiting, go_to, page
 from speechplag.review.jobs import Job
 from speechplag.review.routes.rating import found
 from speechplag.review.rules import Rules
-from speechplag.review.visits import SUPERVISORS_ONLY, Number, Posting, Visit, Visiting, go_to, page
 from speechplag.run import Store
 
 router = APIRouter(dependencies=SUPERVISORS_ONLY)
@@ -27,7 +27,7 @@ _TABLES: dict[str, Callable[[Store, Path], None]] = {
 
 @router.get("/upload")
 def upload_form(visit: Visiting) -> Response:
-    limit, bank = gate.LARGEST_BODY["/upload"], visit.store.settings.sources
+    limit, bank = security.LARGEST_BODY["/upload"], visit.store.settings.sources
     return page(visit.request, "upload.html", limit=limit, bank=bank, jobs=jobs.latest(visit.store))
 
 

@@ -1,0 +1,1 @@
+"""Finds the texts that a response follows, and where: inverted index, HMM, passages and prompt mask."""

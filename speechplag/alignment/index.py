@@ -1,0 +1,171 @@
+"""Finds the few windows of many texts that are worth aligning with a response."""
+
+import math
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from speechplag.text.encoding import Codes, Floats, Integers, Packed, gram_key
+
+#: Longer texts are searched in half-overlapping windows, so a page of fifty answers acts like fifty files.
+WINDOW = 256
+_LONGEST_GRAM = 3
+# Reading only this many of a phrase's windows keeps the cost of a search flat as the texts grow.
+_POSTINGS_READ = 96
+# The paper's bank: 211 sources of about 120 words.
+_USUAL_WORDS = 25_000
+
+
+class Speakers(NamedTuple):
+    """Who said each response and each indexed text, by number, so that nobody is matched with themselves."""
+
+    of_responses: Integers
+    of_texts: Integers
+
+
+@dataclass(frozen=True, slots=True)
+class InvertedIndex:
+    codes: Codes
+    bounds: Integers
+    #: One row a window: its text, and its start and end in `codes`.
+    windows: Integers
+    #: Sorted (phrase hash, window) pairs, 32 bits each.
+    postings: NDArray[np.uint64]
+    #: Where the postings with each value of the leading bits begin.
+    buckets: Integers
+
+    @classmethod
+    def of(cls, texts: Packed) -> "InvertedIndex":
+        windows = _windows(texts.bounds)
+        postings = _postings(texts.codes, windows)
+        postings.sort()
+        postings = postings[: _drop_repeats(postings)]
+        bits = max(len(postings) // 8, 2).bit_length()
+        starts = np.searchsorted(postings, np.arange(1 << bits, dtype=np.uint64) << np.uint64(64 - bits))
+        return cls(texts.codes, texts.bounds, windows, postings, np.append(starts, len(postings)))
+
+    def save(self, folder: Path) -> None:
+        for field in fields(self):
+            np.save(folder / f"{field.name}.npy", getattr(self, field.name))
+
+    @classmethod
+    def load(cls, folder: Path) -> "InvertedIndex":
+        # Copy-on-write maps are writable, so the kernels compiled for fresh arrays serve them too.
+        return cls(*(np.asarray(np.load(folder / f"{f.name}.npy", mmap_mode="c")) for f in fields(cls)))
+
+    @property
+    def chance_bits(self) -> float:
+        """What a match loses because more text offers more places to agree by chance."""
+        return math.log2(max(1.0, len(self.codes) / _USUAL_WORDS))
+
+    def shortlist(self, responses: Packed, odds: Floats, size: int, speakers: Speakers | None) -> Integers:
+        """The `size` windows that share most rare wording with each response, best first, -1 padded."""
+        speakers = speakers or Speakers(np.empty(0, np.int64), np.empty(0, np.int64))
+        return _shortlist(
+            responses.codes, responses.bounds, odds, self.postings, self.buckets, self.windows, size, speakers
+        )
+
+
+@numba.njit(cache=True, nogil=True)
+def _windows(bounds: Integers) -> Integers:
+    step = WINDOW // 2
+    counts = np.maximum(1, (bounds[1:] - bounds[:-1] - 1) // step)
+    windows = np.empty((counts.sum(), 3), np.int64)
+    row = 0
+    for text, count in enumerate(counts):
+        for k in range(count):
+            start = bounds[text] + k * step
+            windows[row, 0], windows[row, 1] = text, start
+            windows[row, 2] = min(start + WINDOW, bounds[text + 1])
+            row += 1
+    return windows
+
+
+@numba.njit(cache=True, nogil=True)
+def _postings(codes: Codes, windows: Integers) -> NDArray[np.uint64]:
+    postings = np.empty(_LONGEST_GRAM * (windows[:, 2] - windows[:, 1]).sum(), np.uint64)
+    count = 0
+    for window in range(len(windows)):
+        start = windows[window, 1]
+        for end in range(start + 1, windows[window, 2] + 1):
+            for length in range(1, min(_LONGEST_GRAM, end - start) + 1):
+                key = gram_key(codes, end, length, 0) >> np.uint64(32)
+                postings[count] = key << np.uint64(32) | np.uint64(window)
+                count += 1
+    return postings[:count]
+
+
+@numba.njit(cache=True, nogil=True)
+def _drop_repeats(values: NDArray[np.uint64]) -> int:
+    count = 0
+    for value in values:
+        if count == 0 or value != values[count - 1]:
+            values[count] = value
+            count += 1
+    return count
+
+
+@numba.njit(cache=True, nogil=True)
+def _shortlist(
+    codes: Codes,
+    bounds: Integers,
+    odds: Floats,
+    postings: NDArray[np.uint64],
+    buckets: Integers,
+    windows: Integers,
+    size: int,
+    speakers: Speakers,
+) -> Integers:
+    window_count = len(windows)
+    shortlists = np.full((len(bounds) - 1, size), -1, np.int64)
+    scores, touched = np.zeros(window_count, np.float32), np.empty(window_count, np.int64)
+    shift, low_half = np.uint64(64 - round(np.log2(len(buckets) - 1))), np.uint64(0xFFFFFFFF)
+    for response in range(len(bounds) - 1):
+        start, count, seen = bounds[response], 0, {np.uint64(0)}
+        for end in range(start + 1, bounds[response + 1] + 1):
+            phrase_bits = 0.0
+            for length in range(1, min(_LONGEST_GRAM, end - start) + 1):
+                if odds[end - length] == 0.0:
+                    break
+                phrase_bits += np.log2(odds[end - length])
+                key = gram_key(codes, end, length, 0) & ~low_half
+                if phrase_bits < 8.0 or key in seen:
+                    continue
+                seen.add(key)
+                bucket = np.int64(key >> shift)
+                nearby = postings[buckets[bucket] : buckets[bucket + 1]]
+                found = nearby[np.searchsorted(nearby, key) : np.searchsorted(nearby, key | low_half)]
+                if len(found) == 0 or (length == 1 and len(found) > _POSTINGS_READ):
+                    continue
+                rarity = 1.0 + np.log2(window_count / len(found))
+                weight = min(rarity, phrase_bits - 6.0) * (0.4 if length == 1 else 1.0)
+                for posting in found[:_POSTINGS_READ]:
+                    window = np.int64(posting & low_half)
+                    if scores[window] == 0.0:
+                        touched[count] = window
+                        count += 1
+                    scores[window] += weight
+        if len(speakers.of_responses):
+            for window in touched[:count]:
+                if speakers.of_texts[windows[window, 0]] == speakers.of_responses[response]:
+                    scores[window] = 0.0
+        _keep_best(scores, touched[:count], shortlists[response])
+    return shortlists
+
+
+@numba.njit(cache=True, nogil=True)
+def _keep_best(scores: NDArray[np.float32], windows: Integers, best: Integers) -> None:
+    """Put the top windows in `best`, and clear their scores for the next search."""
+    top = np.zeros(len(best), np.float32)
+    for window in windows:
+        score, k = scores[window], len(best) - 1
+        scores[window] = 0.0
+        if score > top[k]:
+            while k > 0 and score > top[k - 1]:
+                top[k], best[k] = top[k - 1], best[k - 1]
+                k -= 1
+            top[k], best[k] = score, window

@@ -1,0 +1,121 @@
+"""Grows clusters from linked responses: rebuild the common text, then find who else says it.
+
+Every member matches the cluster's one text, so clusters cannot chain through shared members.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from speechplag.alignment.index import InvertedIndex
+from speechplag.alignment.matching import USUAL_QUOTATION, Match, align, all_matches, shortlists, upper_bounds
+from speechplag.cohort.consensus import LONGEST_TEXT, rebuild
+from speechplag.cohort.links import JOIN_BITS, is_evidence
+from speechplag.cohort.roster import Roster
+from speechplag.identity import same_item
+from speechplag.lm.utterance import Utterance
+from speechplag.text.encoding import Packed, encode
+
+#: For each row, the rows it is linked with and the bits of each link.
+Graph = Mapping[int, Mapping[int, float]]
+
+_VOTERS = 24
+_SEARCHED = 40
+_GROWTH_ROUNDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    words: list[str]
+    #: Each member's row and its alignment with the words, strongest first.
+    members: dict[int, Match]
+
+
+def candidates_for(words: Sequence[str], index: InvertedIndex) -> set[int]:
+    """The texts of the index that might follow these words."""
+    utterance = Utterance.of(" ".join(words))
+    windows = shortlists(index, [utterance], _SEARCHED)[0]
+    return set(index.windows[windows[upper_bounds(utterance, index, windows) >= JOIN_BITS], 0].tolist())
+
+
+@dataclass(frozen=True)
+class Clusterer:
+    roster: Roster
+    index: InvertedIndex
+    graph: Graph
+    utterance: Callable[[int], Utterance]
+
+    def groups(self, rows: set[int], taken: set[int]) -> Iterator[Group]:
+        """The groups that these rows' links lead to. Rows in `taken` are in other clusters."""
+        taken = set(taken)
+        strength = {row: sum(self.graph.get(row, {}).values()) for row in rows}
+        for seed in sorted(rows, key=lambda row: (-strength[row], self.roster.ids[row])):
+            if seed not in taken and (group := self._grow(seed, taken)):
+                taken.update(group.members)
+                yield group
+
+    def _grow(self, seed: int, taken: set[int]) -> Group | None:
+        links = self.graph.get(seed, {})
+        members = [seed, *sorted(set(links) - taken, key=lambda row: -links[row])]
+        if len(members) < 2:
+            return None
+        group, words = None, self._first_draft(seed, members[1])
+        for _ in range(_GROWTH_ROUNDS):
+            words = rebuild(words, [self.utterance(row) for row in self._one_each(members)[:_VOTERS]])
+            found = self._followers(words, members, taken) if words else {}
+            if len(self._one_each(list(found))) < 2:
+                break
+            group = Group(words, found)
+            # Someone linked with a member may say a part of the text that the draft still lacks.
+            linked = {other for row in found for other in self.graph.get(row, ())} - taken - set(found)
+            if set(found) | linked <= set(members):
+                break
+            members = [*found, *sorted(linked)]
+        return group
+
+    def _first_draft(self, seed: int, partner: int) -> list[str]:
+        """The seed's words; of a long response, those around what it shares with its partner."""
+        utterance, start = self.utterance(seed), 0
+        if len(utterance.codes) > LONGEST_TEXT:
+            theirs = InvertedIndex.of(Packed.of([self.roster.texts[partner]]))
+            for match in islice(all_matches(utterance, theirs, shortlists(theirs, [utterance], 1)[0]), 1):
+                strongest = int(np.argmax(np.convolve(match.earned, np.ones(USUAL_QUOTATION), "same")))
+                start = max(0, strongest - LONGEST_TEXT // 2)
+        return utterance.tokens.words[start : start + LONGEST_TEXT]
+
+    def _one_each(self, rows: list[int]) -> list[int]:
+        first: dict[str, int] = {}
+        for row in rows:
+            first.setdefault(self.roster.people[row], row)
+        return list(first.values())
+
+    def _followers(self, words: list[str], members: list[int], taken: set[int]) -> dict[int, Match]:
+        codes, needed = encode(words), JOIN_BITS + self.index.chance_bits
+        items, known = {self.roster.items[row] for row in members}, set(members)
+        waiting = (candidates_for(words, self.index) | known) - taken
+        seen, found = set(waiting), {}
+        while waiting:
+            row = waiting.pop()
+            utterance = self.utterance(row)
+            match = align(utterance, codes)
+            # A link with a member has shown already that what they share is more than a prompt.
+            proven = not known.isdisjoint(self.graph.get(row, ()))
+            may_quote = not proven and any(same_item(utterance.item, item) for item in items)
+            if is_evidence(utterance, match, needed, same_item=may_quote):
+                found[row] = match
+                # A search returns few rows, so a popular text reaches the rest through their links.
+                linked = set(self.graph.get(row, ())) - seen - taken
+                waiting |= linked
+                seen |= linked
+        return dict(sorted(found.items(), key=lambda pair: (-pair[1].bits, self.roster.ids[pair[0]])))
+
+
+def graph_of(links: Sequence[tuple[str, str, float]], roster: Roster) -> Graph:
+    graph: dict[int, dict[int, float]] = defaultdict(dict)
+    for one, other, bits in links:
+        a, b = roster.rows[one], roster.rows[other]
+        graph[a][b] = graph[b][a] = max(bits, graph[a].get(b, 0.0))
+    return dict(graph)

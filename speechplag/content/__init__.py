@@ -1,1 +1,0 @@
-"""Compares the words of responses with other texts."""

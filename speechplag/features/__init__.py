@@ -1,0 +1,1 @@
+"""The numbers that the classifier reads, one family a module."""

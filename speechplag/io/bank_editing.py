@@ -1,0 +1,152 @@
+"""Adds sources to a bank and removes them, leaving the rest of the user's files as they were."""
+
+import dataclasses
+import hashlib
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, count
+from pathlib import Path
+
+from speechplag.errors import InputError
+from speechplag.io import limits
+from speechplag.io.banks import BANK_COLUMNS, Place, read_bank
+from speechplag.io.cache import cache_folder
+from speechplag.io.documents import READERS
+from speechplag.io.table_editing import Edit, edit_table
+from speechplag.io.tables import JSON_SUFFIXES, TABLE_SUFFIXES, read_table
+from speechplag.records import Source
+
+#: In a folder bank, the table that added sources go to.
+ADDED = "added_sources.csv"
+#: In a folder bank, where removed documents go. It is never read as part of the bank.
+REMOVED = ".removed"
+
+
+def add_source(bank: str | os.PathLike[str], source: Source, *, replace: bool = False) -> None:
+    """Add to a table or a folder. A bank that does not exist is created: a table if it is named as one."""
+    add_sources(bank, [source], replace=replace)
+
+
+def add_sources(bank: str | os.PathLike[str], sources: Iterable[Source], *, replace: bool = False) -> None:
+    """As `add_source`, reading and writing the bank once. If one id is taken, nothing is added."""
+    bank = Path(bank)
+    additions = _as_rows(sources)
+    edits: dict[Path, Edit] = defaultdict(Edit)
+    documents = []
+    with _locked(bank):
+        table = _table_for_additions(bank)
+        places = read_bank(bank).places if bank.exists() else {}
+        # A row may hold an id without giving a source that name, as when it has no text yet.
+        rows = (
+            {row.cells.get("id"): row for row in read_table(table, BANK_COLUMNS).rows}
+            if table.exists()
+            else {}
+        )
+        for id, cells in additions.items():
+            old, row = places.get(id), rows.get(id)
+            if (old or (row and row.cells.get("text"))) and not replace:
+                raise InputError(
+                    f"the bank {bank} already has a source {id!r}; choose another id, or replace it"
+                )
+            if old and old.row:
+                edits[_editable(old)].changed[old.row] = cells
+            elif row:
+                edits[table].changed[row.number] = cells
+            else:
+                edits[table].appended.append(cells)
+            if old and not old.row:
+                _editable(old)
+                documents.append(old)
+        for path, edit in edits.items():
+            edit_table(path, BANK_COLUMNS, edit)
+        for document in documents:
+            _set_aside(document)
+
+
+def merge_sources(bank: str | os.PathLike[str], sources: Iterable[Source]) -> list[Source]:
+    """Add the sources whose text the bank lacks, numbering any id that is taken. Returns those added."""
+    bank = Path(bank)
+    with _locked(bank):
+        known = read_bank(bank).sources if bank.exists() else []
+        ids, texts = {source.id for source in known}, {source.text for source in known}
+        added = []
+        for source in sources:
+            if source.text.strip() not in texts:
+                names = chain([source.id.strip()], (f"{source.id.strip()} ({number})" for number in count(2)))
+                id = next(name for name in names if name not in ids)
+                added.append(dataclasses.replace(source, id=id))
+                ids.add(id)
+                texts.add(source.text.strip())
+        add_sources(bank, added)
+    return added
+
+
+def remove_source(bank: str | os.PathLike[str], id: str) -> None:
+    """Delete a table's row, or move a folder's document into the folder `.removed` inside the bank."""
+    bank = Path(bank)
+    with _locked(bank):
+        place = read_bank(bank).places.get(id)
+        if place is None:
+            raise InputError(f"the bank {bank} has no source {id!r}")
+        if place.row:
+            edit_table(_editable(place), BANK_COLUMNS, Edit({place.row: None}))
+        elif bank.is_dir():
+            _set_aside(place)
+        else:
+            raise InputError(f"{bank} cannot be changed; only a table or a folder can")
+
+
+def _as_rows(sources: Iterable[Source]) -> dict[str, dict[str, str]]:
+    rows = {}
+    for source in sources:
+        id = source.id.strip()
+        if not id or not source.text.strip():
+            raise InputError("a source needs an id and some text")
+        if id in rows:
+            raise InputError(f"two of the new sources have the id {id!r}")
+        limits.check_words(source.text, limits.SOURCE_WORDS, f"source {id!r}")
+        speakers = json.dumps(source.speakers, ensure_ascii=False) if source.speakers else ""
+        rows[id] = {"id": id, "text": source.text, "origin": source.origin, "from_speakers": speakers}
+    return rows
+
+
+@contextmanager
+def _locked(bank: Path) -> Iterator[None]:
+    from filelock import FileLock
+
+    key = hashlib.sha256(os.fsencode(bank.resolve())).hexdigest()[:16]
+    # One lock object for each path, so that a thread which holds it may take it again.
+    with FileLock(cache_folder("locks") / f"bank-{key}.lock", is_singleton=True):
+        yield
+
+
+def _table_for_additions(bank: Path) -> Path:
+    suffix = bank.suffix.lower()
+    if bank.is_dir():
+        return bank / ADDED
+    if suffix in (TABLE_SUFFIXES if bank.exists() else {".csv", ".tsv", ".xlsx", *JSON_SUFFIXES}):
+        return bank
+    if bank.exists() or suffix in READERS or suffix == ".zip":
+        raise InputError(f"{bank} cannot take more sources; use a folder or a .csv table as the bank")
+    return bank / ADDED
+
+
+def _editable(place: Place) -> Path:
+    if place.file.member:
+        raise InputError(f"{place.file.name} is inside a ZIP, which is never changed; unpack it first")
+    return place.file.path
+
+
+def _set_aside(place: Place) -> None:
+    path = _editable(place)
+    target = place.file.root / REMOVED / place.file.name
+    while target.exists():
+        target = target.with_stem(target.stem + "_")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        path.rename(target)
+    except OSError as error:
+        raise InputError(f"{path} cannot be moved out of the bank: {error.strerror}") from error

@@ -1,0 +1,173 @@
+"""Reads a bank of sources, and the table of prompts."""
+
+import json
+import logging
+import os
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from speechplag.errors import InputError
+from speechplag.io import limits
+from speechplag.io.columns import Columns, HeaderError
+from speechplag.io.documents import READERS, UNREAD_DOCUMENT_SUFFIXES, document_text
+from speechplag.io.files import File, Finder, Skipped
+from speechplag.io.naming import file_ids
+from speechplag.io.tables import (
+    TABLE_SUFFIXES,
+    UNREAD_TABLE_SUFFIXES,
+    Row,
+    Table,
+    check_keys,
+    is_text_table,
+    parse_table,
+    read_table,
+)
+from speechplag.records import Source
+
+BANK_COLUMNS = Columns((("id",), ("text",)), ("origin", "from_speakers"))
+_ITEM_COLUMNS = Columns((("item",), ("text",)))
+_ASSETS = re.compile(r"(.+)[-_](?:files|Dateien|fichiers|archivos|arquivos|file|bestanden|pliki)")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a source is kept."""
+
+    file: File
+    #: The row of a table, or None for a whole document.
+    row: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class BankFile:
+    sources: list[Source]
+    #: Files of a folder that hold no source.
+    skipped: list[Skipped]
+    #: By the source's id.
+    places: dict[str, Place]
+
+
+def read_sources(path: str | os.PathLike[str]) -> list[Source]:
+    """The sources in a table, a document, or a folder or ZIP of both. Files passed over are logged."""
+    bank = read_bank(path)
+    passed = "; ".join(map(str, bank.skipped[:10]))
+    if len(bank.skipped) > 10:
+        passed += f"; and {len(bank.skipped) - 10:,} more"
+    if not bank.sources:
+        raise InputError(f"the bank {path} has no sources" + (f" (passed over {passed})" if passed else ""))
+    if passed:
+        logging.getLogger(__name__).warning("Skipped in the bank %s: %s", path, passed)
+    return bank.sources
+
+
+def read_bank(path: str | os.PathLike[str]) -> BankFile:
+    """A document that cannot be read is refused, not skipped: its reciters would pass as clear."""
+    path = Path(path)
+    if not os.path.lexists(path):
+        raise InputError(f"the bank {path} does not exist")
+    rows: list[tuple[Source, Place]] = []
+    documents: list[tuple[str, File]] = []
+    is_folder = path.is_dir()
+    with Finder() as finder:
+        files = finder.find(path)
+        pages = {file.stem for file in files if file.suffix in (".html", ".htm")}
+        for file in files:
+            alone = file.member is None and not is_folder
+            if _is_part_of_page(file, pages):
+                finder.skip(file.name, "a picture or script that was saved with a web page")
+            elif table := _as_table(file, finder, str(path) if alone else None):
+                rows += [
+                    (_source(row, table), Place(file, row.number))
+                    for row in table.rows
+                    if row.cells.get("text")
+                ]
+            elif text := _as_document(file, finder):
+                documents.append((text, file))
+    found = _told_apart(rows)
+    ids = file_ids([file for _, file in documents], {source.id for source, _ in found})
+    found += [
+        (Source(id, text, file.name), Place(file)) for id, (text, file) in zip(ids, documents, strict=True)
+    ]
+    return BankFile(
+        [source for source, _ in found], finder.skipped, {source.id: place for source, place in found}
+    )
+
+
+def read_items(path: str | os.PathLike[str]) -> dict[str, str]:
+    """The task text of each item. An item may have several rows, such as a prompt and a stimulus."""
+    table = read_table(Path(path), _ITEM_COLUMNS)
+    texts: dict[str, dict[str, None]] = {}
+    for row in table.rows:
+        if text := row.cells.get("text"):
+            texts.setdefault(row.cells.get("item", ""), {})[text] = None
+    items = {item: "\n\n".join(parts) for item, parts in texts.items()}
+    if not items:
+        raise InputError(f"{path} has no rows with text")
+    for item, text in items.items():
+        limits.check_words(text, limits.RESPONSE_WORDS, f"{path}: item {item!r}")
+    return items
+
+
+def _is_part_of_page(file: File, pages: set[str]) -> bool:
+    """A browser saves a page's pictures, often with no extension, in page_files or page-Dateien."""
+    folder = file.name.rpartition("/")[0]
+    return not file.suffix and (beside := _ASSETS.fullmatch(folder)) is not None and beside[1] in pages
+
+
+def _as_table(file: File, finder: Finder, given_as: str | None) -> Table | None:
+    """`given_as` is set when the file is the whole bank."""
+    table = None
+    if file.suffix in TABLE_SUFFIXES or (file.suffix in UNREAD_TABLE_SUFFIXES and given_as):
+        try:
+            table = parse_table(finder.read(file, limits.TABLE_BYTES), given_as or file.name, BANK_COLUMNS)
+        except HeaderError:
+            if given_as:
+                raise
+    elif given_as and is_text_table(file.path):
+        with suppress(HeaderError):
+            table = read_table(Path(given_as), BANK_COLUMNS)
+    if table:
+        check_keys(table, "id")
+    return table
+
+
+def _as_document(file: File, finder: Finder) -> str:
+    suffix = file.suffix or ".txt"
+    if suffix in READERS or suffix in UNREAD_DOCUMENT_SUFFIXES or file.error:
+        text = document_text(finder.read(file, limits.DOCUMENT_BYTES), suffix, file.name)
+        limits.check_words(text, limits.SOURCE_WORDS, file.name)
+        if text:
+            return text
+        reason = "it holds no text"
+    elif suffix in TABLE_SUFFIXES:
+        reason = "a table without the columns 'id' and 'text'"
+    else:
+        reason = "not a txt, md, html, docx or pdf document, or a csv, tsv, xlsx or jsonl table"
+    finder.skip(file.name, reason)
+    return ""
+
+
+def _source(row: Row, table: Table) -> Source:
+    cells = row.cells
+    limits.check_words(cells["text"], limits.SOURCE_WORDS, f"{table.name}, row {row.number}")
+    speakers: object = []
+    if cells.get("from_speakers"):
+        try:
+            speakers = json.loads(cells["from_speakers"])
+        except (ValueError, RecursionError):
+            speakers = None
+    if not isinstance(speakers, list):
+        raise InputError(f'{table.name}, row {row.number}: from_speakers must be a list such as ["p1", "p2"]')
+    return Source(cells["id"], cells["text"], cells.get("origin", ""), tuple(map(str, speakers)))
+
+
+def _told_apart(rows: list[tuple[Source, Place]]) -> list[tuple[Source, Place]]:
+    """Where two tables use one id, put each table's name before it."""
+    uses = Counter(source.id for source, _ in rows)
+    return [
+        (source if uses[source.id] == 1 else replace(source, id=f"{place.file.name}/{source.id}"), place)
+        for source, place in rows
+    ]

@@ -1,0 +1,143 @@
+"""The words of a document, with a blank line between paragraphs."""
+
+import io
+import logging
+import re
+from collections.abc import Callable
+from html.parser import HTMLParser
+
+from speechplag.errors import InputError
+from speechplag.io import limits
+from speechplag.io.decoding import decode
+from speechplag.io.workbooks import check_unpacked_size
+
+UNREAD_DOCUMENT_SUFFIXES = frozenset({".doc", ".odt", ".rtf", ".pages", ".epub", ".mht", ".mhtml", ".pptx"})
+#: A web page is parsed this many characters at a time, so that too long a one is refused early.
+_PAGE_STEP = 4_000_000
+
+
+def document_text(data: bytes, suffix: str, name: str) -> str:
+    if suffix not in READERS:
+        raise InputError(f"{name}: {suffix} documents are not read; save it as .docx, .pdf or .txt")
+    try:
+        text = READERS[suffix](data, name)
+    except InputError:
+        raise
+    except Exception as error:  # A damaged document raises whatever its parser happens to meet.
+        raise InputError(f"{name} cannot be read as {suffix}: it is damaged or has a password") from error
+    return text.strip()
+
+
+def _plain_text(data: bytes, name: str) -> str:
+    if data.startswith(rb"{\rtf"):
+        raise InputError(f"{name} is rich text (RTF) under another name; save it as plain text")
+    return decode(data, name)[0].replace("\r\n", "\n").replace("\r", "\n")
+
+
+class _PageText(HTMLParser):
+    UNSEEN = frozenset({"script", "style", "title", "template"})
+    INLINE = re.compile(
+        "a|abbr|b|bdi|big|cite|code|del|em|font|i|ins|mark|q|s|small|span|strong|sub|sup|tt|u|wbr"
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self.unseen = ""
+        self.preformatted = False
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        if tag in self.UNSEEN:
+            self.unseen = self.unseen or tag
+        self.preformatted |= tag == "pre"
+        if not self.INLINE.fullmatch(tag):
+            self.parts.append("\n" if tag == "br" else "\n\n")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == self.unseen:
+            self.unseen = ""
+        self.preformatted &= tag != "pre"
+        if tag != "br" and not self.INLINE.fullmatch(tag):
+            self.parts.append("\n\n")
+
+    def handle_data(self, data: str) -> None:
+        if not self.unseen:
+            self.parts.append(data if self.preformatted else re.sub(r"\s+", " ", data))
+
+
+def _page_text(markup: str, name: str) -> str:
+    page = _PageText()
+    for start in range(0, len(markup), _PAGE_STEP):
+        page.feed(markup[start : start + _PAGE_STEP])
+        limits.check_words("".join(page.parts), limits.SOURCE_WORDS, name)
+    page.close()
+    return _tidy("".join(page.parts), name)
+
+
+def _tidy(text: str, name: str) -> str:
+    limits.check_words(text, limits.SOURCE_WORDS, name)
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(" ".join(line.split()) for line in text.split("\n")))
+
+
+def _html_text(data: bytes, name: str) -> str:
+    return _page_text(_plain_text(data, name), name)
+
+
+def _markdown_text(data: bytes, name: str) -> str:
+    from markdown_it import MarkdownIt
+
+    text = _plain_text(data, name)
+    limits.check_words(text, limits.SOURCE_WORDS, name)
+    return _page_text(MarkdownIt().enable("table").render(text), name)
+
+
+def _word_text(data: bytes, name: str) -> str:
+    import docx
+    from docx.oxml.ns import qn
+
+    check_unpacked_size(data, limits.DOCUMENT_BYTES, name)
+    # `Document.paragraphs` leaves out tables, text boxes and tracked insertions.
+    marks = {qn("w:p"): "\n\n", qn("w:br"): "\n", qn("w:tab"): " ", qn("w:noBreakHyphen"): "-"}
+    elements = docx.Document(io.BytesIO(data)).element.body.iter(qn("w:t"), *marks)
+    return _tidy("".join(marks.get(element.tag) or element.text or "" for element in elements), name)
+
+
+def _pdf_text(data: bytes, name: str) -> str:
+    import pypdf
+
+    logging.getLogger("pypdf").setLevel(logging.ERROR)
+    pages = pypdf.PdfReader(io.BytesIO(data)).pages
+    limits.check_count(len(pages), limits.PDF_PAGES, "pages", name)
+    text = ""
+    words = 0
+    for page in pages:
+        page_text = page.extract_text()
+        words += len(page_text.split())
+        limits.check_count(words, limits.SOURCE_WORDS, "words", name)
+        text += page_text + "\n"
+    if not text.strip():
+        raise InputError(f"{name} holds no text, and is probably a scan; run text recognition (OCR) on it")
+    text = _tidy(text.replace("\0", "").encode(errors="replace").decode(), name)
+    return re.sub(r"\b([^\W\d_]+) ?[-\u00ad\u2010]\n([a-z]+)", _rejoined, text)
+
+
+def _rejoined(broken: re.Match[str]) -> str:
+    """Tell a word that the typesetter divided (exam-ple) from one with its own hyphen (well-known)."""
+    from wordfreq import zipf_frequency
+
+    first, second = broken.groups()
+    whole, *halves = (zipf_frequency(word, "en") for word in (first + second, first, second))
+    return f"{first}-{second}" if whole < 2 and min(halves) > 3 else first + second
+
+
+READERS: dict[str, Callable[[bytes, str], str]] = {
+    ".txt": _plain_text,
+    ".text": _plain_text,
+    ".md": _markdown_text,
+    ".markdown": _markdown_text,
+    ".html": _html_text,
+    ".htm": _html_text,
+    ".xhtml": _html_text,
+    ".docx": _word_text,
+    ".pdf": _pdf_text,
+}

@@ -1,0 +1,164 @@
+"""Turns the rows of a table into responses."""
+
+import os
+import re
+from collections import Counter
+from functools import lru_cache
+from pathlib import Path
+
+from speechplag.errors import InputError
+from speechplag.identity import id_key
+from speechplag.io import limits
+from speechplag.io.columns import Columns
+from speechplag.io.files import plain_name
+from speechplag.io.tables import Row, Table, check_keys, name_rows, read_table
+from speechplag.records import Response
+
+_DETAILS = ("speaker", "form", "item", "group")
+_COLUMNS = Columns((("id",), ("audio", "transcript")), (*_DETAILS, "label"))
+_LABELLED_COLUMNS = Columns((*_COLUMNS.required, ("label",)), _DETAILS)
+_KNOWN = frozenset({"id", "audio", "transcript", "label", *_DETAILS})
+# Excel writes TRUE and FALSE in its own language.
+_YES = "yes y true t plagiarized plagiarised wahr vrai verdadero vero verdadeiro waar"
+_NO = "no n false f honest falsch faux falso onwaar"
+_LABELS = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
+# What R, databases and failed lookups write for an empty cell. As a speaker, it would make many people one.
+_NOTHING = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-"})
+_ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+\d\d")
+
+
+def table_responses(path: Path, *, labelled: bool, within: Path | None) -> list[Response]:
+    table = read_table(path, _LABELLED_COLUMNS if labelled else _COLUMNS)
+    if table.rows and _is_total(table.rows[-1]):
+        table.rows.pop()
+    _check_not_rounded(table)
+    check_keys(table, "id")
+    if labelled:
+        _check_labels(table)
+    written = {row.cells.get("audio", "") for row in table.rows} - _NOTHING - {""}
+    recordings = _find_recordings(written, path.absolute().parent)
+    if within is not None:
+        inside = within.resolve()
+        recordings = {cell: found for cell, found in recordings.items() if _is_inside(found, inside)}
+    _spell_speakers_alike(table.rows)
+    return [_response(row, recordings, "transcript" in table.columns) for row in table.rows]
+
+
+def _spell_speakers_alike(rows: list[Row]) -> None:
+    """Taking "ana ruiz" and "Ana Ruiz" for two people would link her retake with her first answer."""
+    first: dict[str, str] = {}
+    for row in rows:
+        if speaker := _filled(plain_name(" ".join(row.cells.get("speaker", "").split()))):
+            speaker = first.setdefault(id_key(speaker), speaker)
+        row.cells["speaker"] = speaker
+
+
+def _response(row: Row, recordings: dict[str, Path], has_transcripts: bool) -> Response:
+    cells = row.cells
+    named = _filled(cells.get("audio", ""))
+    audio = recordings.get(named)
+    transcript: str | None = cells.get("transcript", "")
+    error = ""
+    if named:
+        transcript = _filled(transcript or "") or None
+        error = "" if audio else f"the recording '{' '.join(named[:200].splitlines())}' was not found"
+    elif not has_transcripts:
+        transcript, error = None, f"row {row.number} names no recording"
+    try:
+        limits.check_words(transcript or "", limits.RESPONSE_WORDS, "the transcript")
+    except limits.LimitError as refusal:
+        transcript, error = None, str(refusal)
+    return Response(
+        cells["id"],
+        audio=None if error else audio,
+        transcript=transcript,
+        speaker=cells["speaker"],
+        form=cells.get("form", ""),
+        item=cells.get("item", ""),
+        group=cells.get("group", ""),
+        label=_label(cells.get("label", "")),
+        extra={name: cell for name, cell in cells.items() if name not in _KNOWN},
+        error=error,
+    )
+
+
+def _is_total(row: Row) -> bool:
+    """Whether this is the line of sums that a spreadsheet puts under a table."""
+    answer = row.cells.get("audio", "") + row.cells.get("transcript", "")
+    is_named = any(cell.casefold() in ("total", "totals", "grand total") for cell in row.cells.values())
+    return is_named and not any(map(str.isalpha, answer))
+
+
+def _filled(cell: str) -> str:
+    return "" if cell in _NOTHING else cell
+
+
+@lru_cache(maxsize=64)
+def _label(cell: str) -> int | None:
+    try:
+        return {0.0: 0, 1.0: 1}.get(float(cell.replace(",", ".")))
+    except ValueError:
+        return _LABELS.get(cell.casefold())
+
+
+def _check_labels(table: Table) -> None:
+    unread = [row for row in table.rows if _label(row.cells.get("label", "")) is None]
+    if unread:
+        first = unread[0].cells.get("label", "")[:40]
+        raise InputError(
+            f"{table.name}: the label cannot be read in {name_rows([row.number for row in unread])} "
+            f"({repr(first) if first else 'it is empty'}); write 1 for plagiarized and 0 for honest"
+        )
+
+
+def _check_not_rounded(table: Table) -> None:
+    """Excel saves a long number in a CSV file as 1.23457E+11, which makes many candidates one."""
+    for column in ("id", "speaker"):
+        if rounded := [row for row in table.rows if _ROUNDED.fullmatch(row.cells.get(column, ""))]:
+            raise InputError(
+                f"{table.name}: a spreadsheet has rounded the {column} in "
+                f"{name_rows([row.number for row in rounded])} ({rounded[0].cells[column]}); "
+                "format that column as text and fill it again, or give the .xlsx file"
+            )
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    return path.resolve().is_relative_to(folder)
+
+
+def _find_recordings(written: set[str], folder: Path) -> dict[str, Path]:
+    """The file that each cell names, also when the table was made on another computer."""
+    listings: dict[Path, dict[str, list[str]]] = {}
+    found, moved = {}, {}
+    for cell in written:
+        if _is_file(path := folder / cell) or _is_file(path := folder / cell.replace("\\", "/")):
+            found[cell] = path
+            continue
+        parts = [part for part in re.split(r"[/\\]", cell.strip('"')) if part not in ("", ".")]
+        absolute = re.match(r'"?([A-Za-z]:|[/\\])', cell)
+        tails = (parts[start:] for start in range(min(len(parts), 50) if absolute else 1))
+        if match := next(filter(None, (_find_in_any_case(folder, tail, listings) for tail in tails)), None):
+            moved[cell] = match
+    # Two different paths that lead to one file would give one candidate another's recording.
+    uses = Counter([*moved.values(), *found.values()] if moved else [])
+    return found | {cell: path for cell, path in moved.items() if uses[path] == 1}
+
+
+def _is_file(path: Path) -> bool:
+    # Path.is_file raises on a name that is too long.
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def _find_in_any_case(
+    path: Path, parts: list[str], listings: dict[Path, dict[str, list[str]]]
+) -> Path | None:
+    for part in parts:
+        if path not in listings:
+            listings[path] = {"..": [".."]}
+            for name in os.listdir(path) if os.access(path, os.R_OK) and path.is_dir() else ():  # noqa: PTH208
+                listings[path].setdefault(plain_name(name).casefold(), []).append(name)
+        names = listings[path].get(plain_name(part).casefold(), [])
+        if len(names) != 1:
+            return None
+        path /= names[0]
+    return path if _is_file(path) else None

@@ -1,0 +1,133 @@
+"""Changes rows of a user's table. Titles, other columns and other rows stay as they were written."""
+
+import codecs
+import csv
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from speechplag.errors import InputError
+from speechplag.io import delimited, workbooks
+from speechplag.io.atomic_write import atomic_write
+from speechplag.io.columns import Columns
+from speechplag.io.decoding import decode
+from speechplag.io.tables import JSON_SUFFIXES, Table, is_workbook, parse_table, table_bytes
+from speechplag.io.writing import guarded, write_table
+
+# openpyxl drops these when it saves, as it does the computed values of formulas.
+_FRAGILE_PARTS = re.compile(r"xl/(drawings|charts|media|pivot|tables|vba|threaded|slicer|external)")
+
+
+@dataclass
+class Edit:
+    """Changes to one table. Cells are given by column name, and columns are added as needed."""
+
+    #: New cells by row number. None deletes the row.
+    changed: dict[int, dict[str, str] | None] = field(default_factory=dict)
+    appended: list[dict[str, str]] = field(default_factory=list)
+
+    def filled_cells(self) -> Iterator[tuple[str, str]]:
+        for cells in filter(None, [*self.changed.values(), *self.appended]):
+            yield from ((name, cell) for name, cell in cells.items() if cell)
+
+    def new_columns(self, table: Table) -> list[str]:
+        return list(dict.fromkeys(name for name, _ in self.filled_cells() if name not in table.columns))
+
+
+def edit_table(path: Path, columns: Columns, edit: Edit) -> None:
+    """Make all the changes or none. A table that does not exist is created."""
+    data = table_bytes(path) if path.exists() else b""
+    suffix = path.suffix.lower()
+    too_long = any(len(cell) > workbooks.CELL_CHARACTERS for _, cell in edit.filled_cells())
+    if too_long and (is_workbook(data) or suffix == ".xlsx"):
+        raise InputError(f"the text is too long for a cell of {path}; use a .csv table or a folder")
+    if suffix in JSON_SUFFIXES:
+        edited = _edited_json(decode(data, path)[0], columns, edit)
+    elif not data:
+        write_table(path, list(edit.appended[0]), (cells.values() for cells in edit.appended))
+        return
+    else:
+        editor = _edited_workbook if is_workbook(data) else _edited_csv
+        edited = editor(data, parse_table(data, str(path), columns), columns, edit)
+    with atomic_write(path) as partial:
+        partial.write_bytes(edited)
+
+
+def _edited_json(text: str, columns: Columns, edit: Edit) -> bytes:
+    def line(cells: dict[str, str], old: str = "{}") -> str:
+        record = json.loads(old.lstrip("\ufeff"), strict=False)
+        kept = {key: value for key, value in record.items() if columns.name(key) not in cells}
+        return (
+            json.dumps({name: cell for name, cell in cells.items() if cell} | kept, ensure_ascii=False) + "\n"
+        )
+
+    lines = [old if old.endswith(("\n", "\r")) else old + "\n" for old in delimited.lines_of(text, "")]
+    for number, cells in edit.changed.items():
+        lines[number - 1] = line(cells, lines[number - 1]) if cells else ""
+    return "".join([*lines, *map(line, edit.appended)]).encode(errors="replace")
+
+
+def _edited_csv(data: bytes, table: Table, columns: Columns, edit: Edit) -> bytes:
+    text, encoding = decode(data, table.name)
+    delimiter = delimited.find_delimiter(text, columns, table.name)
+    records = list(delimited.read_records(text, delimiter, table.name))
+    header = records[table.header_number - 1]
+    ending = header.written[len(header.written.rstrip("\r\n")) :] or "\n"
+    added = edit.new_columns(table)
+    names = [*table.columns, *[""] * (len(header.cells) - len(table.columns)), *added]
+
+    def line(cells: dict[str, str], old: Sequence[str] = ()) -> str:
+        old = [*old, *[""] * len(names)]
+        values = [guarded(cells[name]) if name in cells else old[i] for i, name in enumerate(names)]
+        csv.writer(out := io.StringIO(), delimiter=delimiter).writerow(values)
+        return out.getvalue().removesuffix("\r\n") + ending
+
+    lines = []
+    for record in records:
+        written = record.written.rstrip("\r\n")
+        if record is header:
+            written = delimiter.join([written, *added])
+        elif record.number > header.number and added and written.strip():
+            written += delimiter * (len(names) - len(record.cells))
+        lines.append(written + ending)
+    for number, cells in edit.changed.items():
+        lines[number - 1] = line(cells, records[number - 1].cells) if cells else ""
+    return _encoded("".join([*lines, *map(line, edit.appended)]), encoding, data)
+
+
+def _encoded(text: str, encoding: str, before: bytes) -> bytes:
+    if encoding.startswith(("utf-16", "utf-32")):
+        return ("\ufeff" + text).encode(encoding, errors="replace")
+    if encoding == "utf-8" and not before.startswith(codecs.BOM_UTF8):
+        return text.encode(errors="replace")
+    # A legacy encoding cannot hold every source; Excel knows UTF-8 by its byte order mark.
+    return text.encode("utf-8-sig", errors="replace")
+
+
+def _edited_workbook(data: bytes, table: Table, columns: Columns, edit: Edit) -> bytes:
+    with workbooks.opened(data, table.name, read_only=False) as book:
+        formulas = any(cell.data_type == "f" for sheet in book for line in sheet.iter_rows() for cell in line)
+        if formulas or any(map(_FRAGILE_PARTS.match, zipfile.ZipFile(io.BytesIO(data)).namelist())):
+            raise InputError(
+                f"{table.name} has formulas, pictures or other parts that saving could damage; "
+                "change it in Excel, or put it in a folder and add to the folder"
+            )
+        sheet = workbooks.find_sheet(book, columns, table.name)
+        names = table.columns + edit.new_columns(table)
+        for place in range(len(table.columns), len(names)):
+            workbooks.set_text(sheet.cell(table.header_number, place + 1), names[place])
+        last = table.rows[-1].number if table.rows else table.header_number
+        for number, cells in [*edit.changed.items(), *enumerate(edit.appended, last + 1)]:
+            for place, name in enumerate(names, 1):
+                cell = sheet.cell(number, place)
+                if cells and name in cells:
+                    workbooks.set_text(cell, cells[name])
+                elif not cells and cell.value is not None:
+                    # Emptied, not deleted: openpyxl would leave links and merged cells on the wrong rows.
+                    cell.value = cell.hyperlink = None
+        book.save(out := io.BytesIO())
+    return out.getvalue()

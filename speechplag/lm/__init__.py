@@ -1,0 +1,1 @@
+"""Language models: how probable each word of a response is by chance."""

@@ -1,0 +1,182 @@
+"""How probable each word of a response is by chance, given what other candidates say."""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from zlib import crc32
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from speechplag.errors import RunError
+from speechplag.text.encoding import Codes, Floats, gram_key
+
+_FORMAT = 1
+_ORDERS = 3
+# For phrases of 1 to 3 words: the sightings of a context that weigh as much as a shorter one's estimate.
+_ALL_ITEMS_DOUBT = (1000.0, 30.0, 10.0)
+_SAME_ITEM_DOUBT = (500.0, 5.0, 1.0)
+_PRIOR_SHARE = 0.5
+# People repeat their own words and phrases, and a repeat is no new evidence.
+_OWN_WORD, _OWN_PHRASE = 0.01, 0.25
+#: No single word is allowed to prove much: a name or a topic word is rare for honest speakers too.
+LARGEST_ODDS = 2.0**13
+
+# The columns of counts: times a phrase was said, times before another word, and how many different ones.
+_SAID, _CONTINUED, _FOLLOWERS = range(3)
+
+Keys = NDArray[np.uint64]
+Counts = NDArray[np.uint32]
+
+
+@dataclass(frozen=True)
+class Background:
+    """Counts of hashed phrases in a batch of responses, overall and by item. It holds no words."""
+
+    #: Ids of the responses that were counted.
+    members: tuple[str, ...]
+    #: Open-addressed hash table.
+    keys: Keys
+    counts: Counts
+
+    @classmethod
+    def of(cls, ids: Sequence[str], texts: Sequence[Codes], items: Sequence[str]) -> "Background":
+        salts = [_item_salt(item) for item in items]
+        every = np.concatenate([_keys(*pair).ravel() for pair in zip(texts, salts, strict=True)])
+        every.sort()
+        distinct = 1 + int(np.count_nonzero(every[1:] != every[:-1]))
+        size = 1 << (distinct * 3 // 2).bit_length()
+        keys, counts = np.zeros(size, np.uint64), np.zeros((size, 3), np.uint32)
+        for codes, salt in zip(texts, salts, strict=True):
+            _count(_keys(codes, salt), keys, counts)
+        return cls(tuple(ids), keys, counts)
+
+    def refine(self, text: Codes, prior: Floats, *, item: str, without: Codes, discount: int) -> Floats:
+        """The prior probability of each word, moved towards what all responses but one say."""
+        salt = _item_salt(item)
+        return _refine(_keys(text, salt), prior, _keys(without, salt), self.keys, self.counts, discount)
+
+    def words_for(self, item: str) -> int:
+        """How many words were counted for an item, or for all when it has no name."""
+        key = gram_key(np.empty(0, np.uint32), 0, 0, _item_salt(item))
+        return int(self.counts[_slot(self.keys, np.uint64(key) | np.uint64(1)), _CONTINUED])
+
+    @cached_property
+    def signature(self) -> str:
+        return hashlib.sha256(self.keys.tobytes() + self.counts.tobytes()).hexdigest()[:12]
+
+    def to_bytes(self) -> bytes:
+        buffer, used = io.BytesIO(), np.flatnonzero(self.keys).astype(np.uint32)
+        np.savez(
+            buffer,
+            format=_FORMAT,
+            members=np.array(self.members, dtype=str),
+            size=len(self.keys),
+            used=used,
+            keys=self.keys[used],
+            counts=self.counts[used],
+        )
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Background":
+        arrays = np.load(io.BytesIO(stored))
+        if arrays["format"] != _FORMAT:
+            raise RunError("the run's background was written by a newer speechplag; upgrade to open it")
+        size, used = int(arrays["size"]), arrays["used"]
+        keys, counts = np.zeros(size, np.uint64), np.zeros((size, 3), np.uint32)
+        keys[used], counts[used] = arrays["keys"], arrays["counts"]
+        return cls(tuple(arrays["members"].tolist()), keys, counts)
+
+
+def _item_salt(item: str) -> int:
+    return crc32(item.casefold().encode()) + 1
+
+
+@numba.njit(cache=True, nogil=True)
+def _keys(codes: Codes, salt: int) -> Keys:
+    """keys[end, scope, n] names the n words before `end`, in all items (scope 0) or this one.
+
+    The empty phrase at the last place is replaced by a hash of the whole text, which marks it as counted.
+    """
+    keys = np.zeros((len(codes) + 1, 2, _ORDERS + 1), np.uint64)
+    for end in range(len(codes) + 1):
+        for scope in range(2):
+            for length in range(min(_ORDERS, end) + 1):
+                keys[end, scope, length] = gram_key(codes, end, length, scope * salt) | np.uint64(1)
+    keys[-1, 0, 0] = gram_key(codes, len(codes), len(codes), -salt) | np.uint64(1)
+    return keys
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _slot(table: Keys, key: np.uint64) -> np.int64:
+    mask = len(table) - 1
+    slot = np.int64(key >> np.uint64(20)) & mask
+    while table[slot] != 0 and table[slot] != key:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@numba.njit(cache=True, nogil=True)
+def _count(keys: Keys, table: Keys, counts: Counts) -> None:
+    for place in np.ndindex(keys.shape):
+        end, scope, length = place
+        key = np.uint64(keys[end, scope, length])
+        if key != 0:
+            slot = _slot(table, key)
+            if length > 0 and table[slot] == 0:
+                counts[_slot(table, keys[end - 1, scope, length - 1]), _FOLLOWERS] += 1
+            table[slot] = key
+            counts[slot, _SAID] += 1
+            counts[slot, _CONTINUED] += end < len(keys) - 1
+
+
+@numba.njit(cache=True, nogil=True)
+def _refine(keys: Keys, prior: Floats, own_keys: Keys, table: Keys, counts: Counts, discount: int) -> Floats:
+    # A response that was counted must not vouch for itself.
+    size = 1 << int(np.log2(own_keys.size) + 2)
+    own_table, own = np.zeros(size, np.uint64), np.zeros((size, 3), np.uint32)
+    if table[_slot(table, own_keys[-1, 0, 0])]:
+        _count(own_keys, own_table, own)
+    others = np.zeros((*keys.shape, 3))
+    for place in np.ndindex(keys.shape):
+        key = np.uint64(keys[place])
+        if key != 0:
+            everyone, mine = counts[_slot(table, key)], own[_slot(own_table, key)]
+            continued = float(everyone[_CONTINUED]) - float(mine[_CONTINUED])
+            others[place][_SAID] = float(everyone[_SAID]) - float(mine[_SAID])
+            others[place][_CONTINUED] = continued
+            others[place][_FOLLOWERS] = min(everyone[_FOLLOWERS], continued)
+    refined = np.empty(len(prior))
+    for i in range(len(prior)):
+        chance = prior[i]
+        for n in range(min(_ORDERS, i + 1)):
+            for scope in range(2):
+                doubt = _SAME_ITEM_DOUBT[n] if scope else _ALL_ITEMS_DOUBT[n]
+                said = max(others[i + 1, scope, n + 1, _SAID] - discount, 0.0)
+                context = others[i, scope, n]
+                freed = min(discount * context[_FOLLOWERS], context[_CONTINUED])
+                chance = (said + (doubt + freed) * chance) / (context[_CONTINUED] + doubt)
+            if n == 0:
+                # Single-word counts ignore the context that the prior knows, so they only get a share.
+                chance = _PRIOR_SHARE * prior[i] + (1 - _PRIOR_SHARE) * chance
+        refined[i] = chance
+    return refined
+
+
+@numba.njit(cache=True, nogil=True)
+def chance_odds(codes: Codes, probabilities: Floats) -> Floats:
+    """One over each word's probability, allowing for what the speaker has already said."""
+    odds, said = np.empty(len(codes)), {np.uint64(0)}
+    for i in range(len(codes)):
+        chance = probabilities[i]
+        word, phrase = gram_key(codes, i + 1, 1, 0), gram_key(codes, i + 1, min(i + 1, 2), 1)
+        if word in said:
+            chance += _OWN_PHRASE if phrase in said else _OWN_WORD
+        said.add(word)
+        said.add(phrase)
+        odds[i] = min(max(1 / chance, 1.0), LARGEST_ODDS)
+    return odds

@@ -1,0 +1,1 @@
+"""The steps of scoring a run. `run.scoring` calls them in order."""

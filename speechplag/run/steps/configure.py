@@ -1,0 +1,84 @@
+"""Makes the detector that a run's settings describe, and makes those settings the run's own."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from speechplag.errors import InputError
+from speechplag.run.settings import RunSettings
+from speechplag.run.steps import cluster, detect
+from speechplag.run.store import Store
+from speechplag.run.store.rows import digest
+from speechplag.version import __version__
+
+if TYPE_CHECKING:
+    from speechplag.detector import Detector
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    detector: "Detector"
+    #: Its signature without a background, because a first background leaves earlier verdicts as they are.
+    key: str
+    #: The settings and the state of their files, which tell when to load again.
+    edition: object
+
+    def warm_up(self) -> None:
+        """Load now what the detector would load on first use."""
+        if self.detector.sources:
+            self.detector.check_text(self.detector.sources[0].text[:500])
+
+
+def check_present(inputs: Sequence[Path], settings: RunSettings) -> None:
+    """Catch a mistyped path before any work is done."""
+    named = [("the input", path) for path in inputs] + [
+        ("the earlier run", path) for path in settings.against
+    ]
+    for what, path in [*named, *settings.files.items()]:
+        if not os.path.lexists(path):
+            raise InputError(f"{what} {path} does not exist")
+
+
+def load(settings: RunSettings, before: Loaded | None) -> Loaded:
+    from speechplag.classifier import load_model
+    from speechplag.detector import Detector
+
+    files = {what: _state_of(path) for what, path in settings.files.items()}
+    edition = (files, settings.thesaurus, settings.prevalence)
+    if before and before.edition == edition:
+        return before
+    model = load_model(settings.model)
+    if settings.prevalence is not None:
+        model = model.at_prevalence(settings.prevalence)
+    detector = Detector(settings.sources, model, settings.items, thesaurus=settings.thesaurus)
+    return Loaded(detector, digest(detector.signature), edition)
+
+
+def _state_of(path: Path) -> list[tuple[Path, int, int]]:
+    files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+    return [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
+def adopt(store: Store, settings: RunSettings, detector: "Detector", *, rescore: bool) -> None:
+    """Remember the settings, and mark the work that they put out of date."""
+    from speechplag.detector import FEATURE_FAMILIES
+
+    items = json.dumps(dict(detector.items), sort_keys=True)
+    features = [name for family in FEATURE_FAMILIES.values() for name in family]
+    with store.transaction() as db:
+        if rescore or (store.fact("items"), store.fact("package")) != (items, __version__):
+            cluster.start_over(store)
+        if rescore:
+            detect.keep_background(store, None)
+            db.execute("UPDATE responses SET scored_with = ''")
+        if store.settings.against != tuple(path.resolve() for path in settings.against):
+            # Their duplicates are sought anew.
+            db.execute("UPDATE responses SET scored_with = '' WHERE audio_hash != ''")
+        store.settings = settings
+        store.set_fact("items", items)
+        store.set_fact("package", __version__)
+        store.set_fact("prevalence", detector.model.prevalence)
+        store.set_fact("feature_names", json.dumps(features))

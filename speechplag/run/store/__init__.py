@@ -1,0 +1,265 @@
+"""A run: one folder, with one SQLite store that any number of processes may read."""
+
+import hashlib
+import json
+import secrets
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from speechplag.errors import RunError
+from speechplag.records import Cluster, Response, Source, TaskText
+from speechplag.run.settings import RunSettings, stored_path
+from speechplag.run.store.rows import Entry, entry_from_row, member_from_row, response_from_row
+
+FILE_NAME = "run.sqlite"
+VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"splg")
+_SCHEMA_FILES = ("schema.sql", "review.sql")
+_BUSY_SECONDS = 60
+
+#: An SQL list from one JSON parameter, which has no limit on its length.
+LISTED = "(SELECT value FROM json_each(?))"
+
+
+class RunBusy(RunError):
+    """Another process is scoring the run, or erasing from it."""
+
+
+class Store:
+    """One connection to a run. Use it from one thread at a time; opening another is cheap."""
+
+    def __init__(self, folder: Path | str, *, create: bool = False) -> None:
+        self.folder = Path(folder).resolve()
+        self._is_writer = False
+        if create:
+            if self.folder.is_file():
+                raise RunError(f"{folder} is a file. A run needs a folder.")
+            # A run holds candidates' words and voices.
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.exists(folder):
+                (self.folder / FILE_NAME).touch(mode=0o600)
+        elif not self.exists(folder):
+            raise RunError(f"{folder} is not a run. `speechplag score INPUT --out {folder}` makes one.")
+        with self.explaining_faults():
+            self.db = sqlite3.connect(
+                self.folder / FILE_NAME, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self._prepare()
+            except BaseException:
+                self.db.close()
+                raise
+
+    @staticmethod
+    def exists(folder: Path | str) -> bool:
+        return (Path(folder) / FILE_NAME).is_file()
+
+    def _prepare(self) -> None:
+        self.db.row_factory = sqlite3.Row
+        for pragma in ("foreign_keys = ON", "secure_delete = ON", "cache_size = -65536"):
+            self.db.execute(f"PRAGMA {pragma}")
+        if not self.value("SELECT count(*) FROM sqlite_master"):
+            self._make_tables()
+        if self.value("PRAGMA application_id") != _APPLICATION_ID:
+            raise RunError(f"{self.folder / FILE_NAME} was not made by speechplag.")
+        if (version := self.value("PRAGMA user_version")) > VERSION:
+            raise RunError(
+                f"{self.folder} was made by a newer speechplag (store version {version}; "
+                f"this one reads {VERSION}). Upgrade speechplag to open it."
+            )
+
+    def _make_tables(self) -> None:
+        from filelock import FileLock
+
+        schema = "\n".join((Path(__file__).parent / name).read_text("utf-8") for name in _SCHEMA_FILES)
+        with FileLock(self.folder / ".creating.lock"):
+            if not self.value("SELECT count(*) FROM sqlite_master"):
+                self.db.execute("PRAGMA journal_mode = WAL")
+                self.db.executescript(
+                    f"BEGIN IMMEDIATE; {schema}\n"
+                    f"INSERT INTO facts VALUES ('id', '{secrets.token_hex(8)}');"
+                    f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT;"
+                )
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def explaining_faults(self) -> Iterator[None]:
+        """Turn a full disk, a damaged file or a stuck writer into one line."""
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = (getattr(error, "sqlite_errorcode", None) or 0) & 0xFF
+            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+                advice = "Is the disk full? Finished work is kept: make room and run the same command again."
+            elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                advice = "Restore it from a backup, or score into a new folder."
+            elif code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+                advice = "Another program is writing to it; try again when that is done."
+            elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+                advice = "Check that you may write to that folder."
+            else:
+                raise
+            raise RunError(f"Cannot use {self.folder / FILE_NAME}: {error}. {advice}") from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Write all of a block or none of it. A transaction inside another joins it."""
+        if self.db.in_transaction:
+            yield self.db
+            return
+        with self.explaining_faults(), self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            yield self.db
+
+    @contextmanager
+    def sole_writer(self, *, wait: bool = False) -> Iterator[None]:
+        """Keep other scoring and erasure out. Raters' decisions still get in, and a kill frees the lock."""
+        from filelock import FileLock, Timeout
+
+        if self._is_writer:
+            yield
+            return
+        lock = FileLock(self.folder / ".writing.lock")
+        try:
+            lock.acquire(timeout=-1 if wait else 0)
+        except Timeout:
+            raise RunBusy(
+                f"Another speechplag is writing to {self.folder}. Try again when it has finished."
+            ) from None
+        self._is_writer = True
+        try:
+            with self.explaining_faults():
+                yield
+        finally:
+            self._is_writer = False
+            lock.release()
+
+    def value(self, query: str, *parameters: object) -> Any:
+        """The first column of a query's first row, or None."""
+        row = self.db.execute(query, parameters).fetchone()
+        return None if row is None else row[0]
+
+    def column(self, query: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.db.execute(query, parameters)]
+
+    def pages(self, ids: Sequence[str], size: int = 500) -> Iterator[list[Response]]:
+        """As `responses`, a few at a time."""
+        return (self.responses(ids[start : start + size]) for start in range(0, len(ids), size))
+
+    def fact(self, name: str) -> Any:
+        return self.value("SELECT value FROM facts WHERE name = ?", name)
+
+    def set_fact(self, name: str, value: str | bytes | float | None) -> None:
+        with self.transaction() as db:
+            db.execute("DELETE FROM facts WHERE name = ?", (name,))
+            if value is not None:
+                db.execute("INSERT INTO facts VALUES (?, ?)", (name, value))
+
+    def remembered_paths(self, name: str) -> list[Path]:
+        return [self.folder / path for path in json.loads(self.fact(name) or "[]")]
+
+    def remember_path(self, name: str, path: Path) -> None:
+        with self.transaction():
+            paths = dict.fromkeys(
+                stored_path(each, self.folder) for each in [*self.remembered_paths(name), path]
+            )
+            self.set_fact(name, json.dumps(list(paths)))
+
+    @property
+    def audio_folder(self) -> Path:
+        """Recordings from archives and uploads, each named by its hash."""
+        return self.folder / "kept_audio"
+
+    @property
+    def unpacking_folder(self) -> Path:
+        """Where archives are opened. It is gone once their recordings are in `audio_folder`."""
+        return self.folder / ".unpacking"
+
+    @property
+    def settings(self) -> RunSettings:
+        stored = self.fact("settings")
+        return RunSettings.from_json(stored, self.folder) if stored else RunSettings()
+
+    @settings.setter
+    def settings(self, settings: RunSettings) -> None:
+        self.set_fact("settings", settings.to_json(self.folder))
+
+    @property
+    def items(self) -> dict[str, str]:
+        """Each item's prompt, as it was when the run was last scored."""
+        return json.loads(self.fact("items") or "{}")
+
+    @property
+    def task_texts(self) -> tuple[TaskText, ...]:
+        return tuple(TaskText(*fields) for fields in json.loads(self.fact("task_texts") or "[]"))
+
+    def counts(self) -> dict[str, int]:
+        """How many responses have each status that occurs, `pending` among them."""
+        return dict(self.db.execute("SELECT status, count(*) FROM responses GROUP BY status").fetchall())
+
+    def entry(self, id: str) -> Entry | None:
+        query = (
+            "SELECT * FROM responses JOIN texts USING (number) LEFT JOIN results USING (number) WHERE id = ?"
+        )
+        row = self.db.execute(query, (id,)).fetchone()
+        return entry_from_row(row, self.folder) if row else None
+
+    def responses(self, ids: Iterable[str]) -> list[Response]:
+        """Those of `ids` that are known, in that order, from this run or a past sitting."""
+        ids = list(ids)
+        query = f"SELECT * FROM responses JOIN texts USING (number) WHERE id IN {LISTED}"
+        rows = self.db.execute(query, (json.dumps(ids),))
+        found = {row["id"]: response_from_row(row, self.folder) for row in rows}
+        if missing := [id for id in ids if id not in found]:
+            found |= {response.id: response for response in self._earlier_responses(missing)}
+        return [found[id] for id in ids if id in found]
+
+    def _earlier_responses(self, ids: Sequence[str]) -> Iterator[Response]:
+        query = f"SELECT * FROM earlier WHERE id IN {LISTED}"
+        rows = self.db.execute(query, (json.dumps(ids),)).fetchall()
+        for run in sorted({row["run"] for row in rows}):
+            if Store.exists(run):
+                ours = {row["response_id"]: row["id"] for row in rows if row["run"] == run}
+                with Store(run) as past:
+                    yield from (replace(response, id=ours[response.id]) for response in past.responses(ours))
+
+    def sources_of(self, id: str) -> dict[str, Source]:
+        """The sources that a response's passages point into, as they were when it was scored."""
+        rows = self.db.execute(
+            """SELECT * FROM sources WHERE (scored_with, id) IN (
+                   SELECT scored_with, json_extract(passage.value, '$.source')
+                   FROM responses JOIN results USING (number), json_each(passages) AS passage
+                   WHERE responses.id = ?)""",
+            (id,),
+        )
+        return {
+            row["id"]: Source(row["id"], row["text"], row["origin"], tuple(json.loads(row["speakers"])))
+            for row in rows
+        }
+
+    def cluster(self, id: str) -> Cluster | None:
+        """A cluster with its members, strongest first."""
+        text = self.value("SELECT text FROM clusters WHERE id = ?", id)
+        if text is None:
+            return None
+        rows = self.db.execute("SELECT * FROM members WHERE cluster = ? ORDER BY bits DESC, rowid", (id,))
+        return Cluster(id, text, tuple(map(member_from_row, rows)))
+
+    def person_hash(self, person: str) -> str:
+        """How a tombstone names a person."""
+        return hashlib.sha256(f"{self.fact('id')}\n{person}".encode()).hexdigest()
+
+    def is_erased(self, person: str) -> bool:
+        return bool(self.value("SELECT 1 FROM tombstones WHERE person_hash = ?", self.person_hash(person)))
