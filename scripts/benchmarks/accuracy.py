@@ -10,42 +10,41 @@ import argparse
 import random
 import tarfile
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from scripts.data.simulate import KINDS, Reciter, same_prompt_exam
-from scripts.models.train_default import examples, fit, in_classes, measured, read_exam, together
+from scripts.models.train_default import RECIPES, Shape, in_classes, read_exam, shapes, together
 from speechplag import Detector, Response, Source, Status
 from speechplag.classifier import Model
 from speechplag.classifier.metrics import Confusion
+from speechplag.evaluation.experiments import verdicts_of
 from speechplag.evaluation.sharing import find_clusters, sharing_of
 from speechplag.features.similarity import wordnet
 from speechplag.io.columns import Columns
 from speechplag.io.tables import read_table
-from speechplag.records import Measurement
+from speechplag.training.measuring import View
+from speechplag.training.splitting import units_of
 
 FOLDS = 5
-Rows = Iterable[tuple[Response, Measurement]]
 
 
-def verdicts(rows: Rows, models: Mapping[str, Model]) -> list[tuple[Response, bool, str]]:
-    """Each response, whether it is flagged, and its best source."""
-    judged, rows = [], list(rows)
+def on_forms(view: View, forms: Sequence[str]) -> View:
+    return view.select(np.isin(units_of(view.responses, "form"), forms))
+
+
+def flags_of(view: View, models: Mapping[str, Model]) -> np.ndarray:
+    """Whether each response is flagged by the model that has not seen its form."""
+    forms, flags = units_of(view.responses, "form"), np.zeros(len(view.responses), bool)
     for form, model in models.items():
-        own = [row for row in rows if row[0].form == form]
-        scores = model.score([measurement.features for _, measurement in own]) if own else []
-        for (response, measurement), score in zip(own, scores, strict=True):
-            judged.append(
-                (response, bool(model.flags(score, bool(measurement.passages))), measurement.source)
-            )
-    return judged
+        flags[forms == form] = verdicts_of(model, view.select(forms == form)).flags
+    return flags
 
 
-def report(name: str, rows: Rows, models: Mapping[str, Model], *, details: bool = False) -> None:
-    judged = verdicts(rows, models)
-    labels, flags = np.array([r.label == 1 for r, _, _ in judged]), np.array([flag for _, flag, _ in judged])
+def report(name: str, view: View, models: Mapping[str, Model], *, details: bool = False) -> None:
+    labels, flags = view.labels, flags_of(view, models)
     counts = Confusion.of(labels, flags)
     print(
         f"{name}: F1 {counts.f1:.3f}, precision {counts.precision:.3f}, recall {counts.recall:.3f} of "
@@ -53,8 +52,9 @@ def report(name: str, rows: Rows, models: Mapping[str, Model], *, details: bool 
         flush=True,
     )
     if details:
-        kinds, groups = np.array([(r.extra.get("kind", ""), r.group) for r, _, _ in judged]).T
-        right = [source == r.extra["true_source"] for r, flag, source in judged if flag and r.label]
+        kinds, groups = np.array([(r.extra.get("kind", ""), r.group) for r in view.responses]).T
+        caught = view.select(flags & labels)
+        right = caught.sources == [response.extra["true_source"] for response in caught.responses]
         print("  recall:", *(f"{kind} {flags[labels & (kinds == kind)].mean():.2f}" for kind in KINDS))
         print(
             "  false flags:", *(f"{g} {flags[~labels & (groups == g)].mean():.2%}" for g in np.unique(groups))
@@ -84,10 +84,9 @@ def crowded_classes(
         batch = [
             reciter.plant(r, source, kinds[i % len(kinds)]) if i < 30 else r for i, r in enumerate(answers)
         ]
-        flagged = [
-            response.label for response, flag, _ in verdicts(measured(batch, bank, together), models) if flag
-        ]
-        outcomes.append((flagged.count(1), flagged.count(0)))
+        view = Shape("class", batch, bank, together).view()
+        flagged = view.labels[flags_of(view, models)].tolist()
+        outcomes.append((flagged.count(True), flagged.count(False)))
     print(f"classes of 100, 30 reciting {'/'.join(kinds)}, by (caught, others flagged): {Counter(outcomes)}")
 
 
@@ -124,34 +123,29 @@ def main() -> None:
     data = parser.parse_args().data
     responses, bank = read_exam(data / "exam")
     honest = [response for response in responses if not response.label]
-    seen, forms = list(examples(responses, bank)), sorted({response.form for response in responses})
+    measured = {shape.name: shape.view() for shape in shapes(responses, bank)}
+    views = {name: view.select(view.scorable) for name, view in measured.items()}
+    every_shape, forms = View.joined(list(views.values())), sorted({each.form for each in responses})
     models, plain_trees = {}, {}
     for held_out in (forms[k::FOLDS] for k in range(FOLDS)):
-        training = [row for row in seen if row[1].form not in held_out]
-        models |= dict.fromkeys(held_out, fit(training))
-        plain_trees |= dict.fromkeys(held_out, fit(training, "tree"))
+        training = [on_forms(every_shape, [form for form in forms if form not in held_out])]
+        models |= dict.fromkeys(held_out, RECIPES["default"].fit(training))
+        plain_trees |= dict.fromkeys(held_out, RECIPES["tree"].fit(training))
 
-    exam = [row[1:] for row in seen if row[0] == "exam, together"]
+    exam = views["exam, together"]
     report("exam", exam, models, details=True)
-    report("exam, forms 5 to 9", exam, {form: models[form] for form in forms[5:]})
+    report("exam, forms 5 to 9", on_forms(exam, forms[5:]), models)
     report("exam, plain tree", exam, plain_trees)
-    report("all training shapes", (row[1:] for row in seen), models)
-    report("all training shapes, plain tree", (row[1:] for row in seen), plain_trees)
-    report("exam, one at a time", (row[1:] for row in seen if row[0] == "exam, alone"), models, details=True)
-    report(
-        "exam, bank of 20,000",
-        measured(responses, bank + unrelated_passages(20_000 - len(bank)), together),
-        models,
-    )
-    report(
-        "same prompts",
-        measured(*same_prompt_exam(honest, sources=211, seed=200), together),
-        models,
-        details=True,
-    )
+    report("all training shapes", every_shape, models)
+    report("all training shapes, plain tree", every_shape, plain_trees)
+    report("exam, one at a time", views["exam, alone"], models, details=True)
+    padded = Shape("exam, bank of 20,000", responses, bank + unrelated_passages(20_000 - len(bank)), together)
+    report(padded.name, padded.view(), models)
+    same_prompts = Shape("same prompts", *same_prompt_exam(honest, sources=211, seed=200), together)
+    report(same_prompts.name, same_prompts.view(), models, details=True)
     reciter = Reciter(honest, seed=203)
     noisy = [reciter.plant(r, reciter.random.choice(bank), "whole", 0.28) for r in honest[:500]]
-    report("whole recitation at 28% word errors, one at a time", measured(noisy, bank, None), models)
+    report("whole recitation at 28% word errors, one at a time", Shape("noisy", noisy, bank).view(), models)
     crowded_classes(honest, bank, models, KINDS[:1])
     crowded_classes(honest, bank, models, KINDS)
     short_answers(data / "short_answers")

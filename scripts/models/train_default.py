@@ -4,28 +4,35 @@
 
 One exam has one bank size and one cohort size. Users have others, so the same transcripts are also
 measured alone, in classes, by form, and against simulated banks of 3 to 800 answers to the same prompts.
+Each shape is one view, and the recipe that `speechplag train` follows fits a model to all of them.
+To train on a new kind of batch, yield it from `shapes`; to change a model's features, edit `RECIPES`.
 """
 
 import argparse
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from scripts.data.simulate import lengthened, same_prompt_exam
 from speechplag import Detector, Response, Source
-from speechplag.classifier import Model
-from speechplag.detector import FEATURE_FAMILIES
 from speechplag.io.banks import read_sources
 from speechplag.io.responses import read_responses
-from speechplag.records import Measurement
-from speechplag.training.fitting import fit_model
+from speechplag.training.measuring import PAPER_FAMILIES, View, features_of, measure
+from speechplag.training.recipe import Recipe
 
 NOTE = "Learner transcripts with simulated recitation and recognizer errors, in varied bank and cohort sizes."
 PREVALENCE = 1 / 43
+# BLEU, LSA and WordNet maxima rise with the bank's size, so no one threshold on them suits all banks.
+FEATURES = features_of(["passage"])
+#: By the name of the model's file.
+RECIPES = {
+    "default": Recipe("boosted", prevalence=PREVALENCE, features=FEATURES),
+    "tree": Recipe("tree", prevalence=PREVALENCE, features=FEATURES),
+}
 
 Batching = Callable[[Sequence[Response]], list[list[Response]]]
-Example = tuple[str, Response, Measurement]
 
 
 def together(responses: Sequence[Response]) -> list[list[Response]]:
@@ -53,51 +60,48 @@ def _grouped(responses: Sequence[Response], key: Callable[[Response], str]) -> l
     return list(groups.values())
 
 
-def measured(
-    responses: Sequence[Response], bank: Sequence[Source], batching: Batching | None
-) -> Iterator[tuple[Response, Measurement]]:
-    """Each batch is measured against its own background; with no batching, against the prior alone."""
-    detector = Detector(bank)
-    for batch in (batching or together)(responses):
-        background = detector.fit_background(batch) if batching else None
-        yield from zip(batch, detector.measure(batch, background, paper=False), strict=True)
+@dataclass(frozen=True)
+class Shape:
+    """Labelled responses as one kind of user would have them. Tuning holds out their `form`."""
+
+    name: str
+    responses: Sequence[Response]
+    bank: Sequence[Source]
+    #: Each batch is measured against its own background; with no batching, against the prior alone.
+    batching: Batching | None = None
+    #: The prompts, where the user gives them.
+    items: dict[str, str] | None = None
+
+    def view(self) -> View:
+        detector, views = Detector(self.bank, items=self.items), []
+        paper = any(set(recipe.features) & set(features_of(PAPER_FAMILIES)) for recipe in RECIPES.values())
+        for batch in (self.batching or together)(self.responses):
+            background = detector.fit_background(batch) if self.batching else None
+            views.append(measure(detector, batch, background, paper=paper))
+        return View.joined(views)
 
 
-def examples(responses: Sequence[Response], bank: Sequence[Source]) -> Iterator[Example]:
+def shapes(responses: Sequence[Response], bank: Sequence[Source]) -> Iterator[Shape]:
     honest = [response for response in responses if not response.label]
-    shapes = [("exam", responses, bank, batching) for batching in (together, by_form, in_classes, None)]
-    simulated = [
-        ("same prompts", honest, 211, None, together),
-        ("same prompts", honest, 211, None, None),
-        ("large bank", honest, 800, None, by_form),
-        ("small bank", honest, 40, None, in_classes),
-        ("tiny bank", honest[::2], 3, None, None),
-        ("short sources", honest[::2], 100, 45, None),
-        ("long answers", lengthened(honest), 100, None, None),
-    ]
-    for seed, (name, answers, sources, words, batching) in enumerate(simulated):
-        sources = min(sources, len(answers) // 12)
-        exam = same_prompt_exam(answers, sources=sources, source_words=words, seed=seed)
-        shapes.append((name, *exam, batching))
-    for name, batch, sources, batching in shapes:
-        shape = f"{name}, {batching.__name__ if batching else 'alone'}"
-        for response, measurement in measured(batch, sources, batching):
-            if not measurement.unscorable:
-                yield shape, response, measurement
 
+    def simulated(
+        answers: Sequence[Response], sources: int, seed: int, words: int | None = None
+    ) -> tuple[list[Response], list[Source]]:
+        return same_prompt_exam(
+            answers, sources=min(sources, len(answers) // 12), source_words=words, seed=seed
+        )
 
-def fit(rows: Sequence[Example], classifier: str = "boosted") -> Model:
-    return fit_model(
-        [measurement.features for _, _, measurement in rows],
-        [response.label for _, response, _ in rows],
-        [response.form for _, response, _ in rows],
-        # BLEU, LSA and WordNet maxima rise with the bank's size, so no one threshold on them suits all banks.
-        features=FEATURE_FAMILIES["passage"],
-        flaggable=[bool(measurement.passages) for _, _, measurement in rows],
-        classifier=classifier,
-        prevalence=PREVALENCE,
-        note=NOTE,
-    )
+    yield Shape("exam, together", responses, bank, together)
+    yield Shape("exam, by form", responses, bank, by_form)
+    yield Shape("exam, in classes", responses, bank, in_classes)
+    yield Shape("exam, alone", responses, bank)
+    yield Shape("same prompts, together", *simulated(honest, 211, seed=0), together)
+    yield Shape("same prompts, alone", *simulated(honest, 211, seed=1))
+    yield Shape("large bank, by form", *simulated(honest, 800, seed=2), by_form)
+    yield Shape("small bank, in classes", *simulated(honest, 40, seed=3), in_classes)
+    yield Shape("tiny bank, alone", *simulated(honest[::2], 3, seed=4))
+    yield Shape("short sources, alone", *simulated(honest[::2], 100, seed=5, words=45))
+    yield Shape("long answers, alone", *simulated(lengthened(honest), 100, seed=6))
 
 
 def read_exam(folder: Path) -> tuple[list[Response], list[Source]]:
@@ -108,13 +112,13 @@ def read_exam(folder: Path) -> tuple[list[Response], list[Source]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("exam", type=Path, help="a folder with responses.csv and sources.csv")
-    parser.add_argument("--out", type=Path, required=True, help="the folder for default.json and tree.json")
+    parser.add_argument("--out", type=Path, required=True, help="the folder for the models' files")
     args = parser.parse_args()
-    rows = list(examples(*read_exam(args.exam)))
-    for name, classifier in (("default", "boosted"), ("tree", "tree")):
-        model = fit(rows, classifier)
+    views = [shape.view() for shape in shapes(*read_exam(args.exam))]
+    for name, recipe in RECIPES.items():
+        model = recipe.fit(views, NOTE)
         model.save(args.out / f"{name}.json")
-        print(f"{name}: {len(model.wording.trees)} trees, threshold {model.threshold:.3f}, {len(rows)} rows")
+        print(f"{name}: {len(model.wording.trees)} trees, threshold {model.threshold:.3f}")
 
 
 if __name__ == "__main__":

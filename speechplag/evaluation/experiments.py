@@ -7,11 +7,8 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from speechplag.classifier import Model
-from speechplag.records import Response
-from speechplag.training.labelled import labels_of
-from speechplag.training.measuring import Measured, features_of
+from speechplag.training.measuring import View, features_of
 from speechplag.training.recipe import Recipe
-from speechplag.training.splitting import Fold
 
 _FAMILY_NAMES = {"bleu": "BLEU", "lsa": "LSA", "wordnet": "WordNet", "passage": "passages"}
 
@@ -24,10 +21,9 @@ class Verdicts:
     flags: np.ndarray
 
 
-def verdicts_of(model: Model, measured: Measured, rows: np.ndarray, *, need_passage: bool = True) -> Verdicts:
-    scores = np.where(measured.scorable[rows], model.score_table(measured.select(rows, model.features)), 0)
-    allowed = measured.flaggable if need_passage else measured.scorable
-    return Verdicts(scores, model.flags(scores, allowed[rows]))
+def verdicts_of(model: Model, view: View, *, needs_passage: bool = True) -> Verdicts:
+    scores = np.where(view.scorable, model.score_table(view.columns(model.features)), 0)
+    return Verdicts(scores, model.flags(scores, view.has_passage if needs_passage else view.scorable))
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,28 +32,20 @@ class PaperTree:
 
     features: tuple[str, ...]
 
-    def judge(self, responses: Sequence[Response], measured: Measured, fold: Fold) -> Verdicts:
-        train = fold.train[measured.scorable[fold.train]]
-        tree = DecisionTreeClassifier(random_state=0)
-        tree.fit(measured.select(train, self.features), labels_of(responses)[train])
-        scores = tree.predict_proba(measured.select(fold.test, self.features)) @ tree.classes_
-        scores[~measured.scorable[fold.test]] = 0
-        return Verdicts(scores, scores > 0.5)
+
+Method = PaperTree | Recipe
 
 
-@dataclass(frozen=True, slots=True)
-class Tuned:
-    """What `train` does, given only some families. Without the passage family, a flag needs no passage."""
-
-    recipe: Recipe
-    families: tuple[str, ...]
-
-    def judge(self, responses: Sequence[Response], measured: Measured, fold: Fold) -> Verdicts:
-        model = self.recipe.fit(responses, measured, fold.train, self.families)
-        return verdicts_of(model, measured, fold.test, need_passage="passage" in self.families)
-
-
-Method = PaperTree | Tuned
+def judge(method: Method, train: Sequence[View], test: View) -> Verdicts:
+    """The test side's verdicts from a model of the training side's views."""
+    if isinstance(method, Recipe):
+        # Only the passage features differ between the views.
+        model = method.fit(train if method.needs_passage else train[:1])
+        return verdicts_of(model, test, needs_passage=method.needs_passage)
+    seen = train[0].select(train[0].scorable)
+    tree = DecisionTreeClassifier(random_state=0).fit(seen.columns(method.features), seen.labels)
+    scores = np.where(test.scorable, tree.predict_proba(test.columns(method.features)) @ tree.classes_, 0)
+    return Verdicts(scores, scores > 0.5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,30 +60,33 @@ def _without(families: Sequence[str], family: str) -> tuple[str, ...]:
 
 
 def baseline_method(families: Sequence[str]) -> PaperTree:
-    return PaperTree(tuple(features_of(_without(families, "passage"))))
+    return PaperTree(features_of(_without(families, "passage")))
 
 
 def plan_experiments(recipe: Recipe, families: Sequence[str]) -> list[Experiment]:
     """All aim for the best F1, since a weak feature set may not reach the user's target at all."""
-    full = Recipe("tree", recipe.hold_out)
-    quick, every = replace(full, quick=True), tuple(families)
+
+    def tuned(chosen: Sequence[str], *, quick: bool = True) -> Recipe:
+        features, needs_passage = features_of(chosen), "passage" in chosen
+        return Recipe("tree", recipe.hold_out, features=features, needs_passage=needs_passage, quick=quick)
+
     names = {family: _FAMILY_NAMES.get(family, family) for family in families}
-    bleu = tuple(features_of(["bleu"]))
-    added = {f"with {names[family]}": Tuned(quick, ("bleu", family)) for family in _without(every, "bleu")}
-    removed = {f"without {names[family]}": Tuned(quick, _without(every, family)) for family in every}
+    bleu, full = features_of(["bleu"]), tuned(families, quick=False)
+    added = {f"with {names[family]}": tuned(["bleu", family]) for family in _without(families, "bleu")}
+    removed = {f"without {names[family]}": tuned(_without(families, family)) for family in families}
     methods: dict[str, dict[str, Method]] = {
         "Classifier": {
-            "the paper's features, the paper's tree": baseline_method(every),
-            "the paper's features, tuned tree": Tuned(full, _without(every, "passage")),
-            "all features, tuned tree": Tuned(full, every),
-            "all features, boosted trees": Tuned(replace(full, classifier="boosted"), every),
+            "the paper's features, the paper's tree": baseline_method(families),
+            "the paper's features, tuned tree": tuned(_without(families, "passage"), quick=False),
+            "all features, tuned tree": full,
+            "all features, boosted trees": replace(full, classifier="boosted"),
         },
         "BLEU orders, with the paper's tree": {
             "standard BLEU": PaperTree(("bleu_4",)),
             "BLEU 1 to 4": PaperTree(bleu[:4]),
             "BLEU 1 to 11": PaperTree(bleu),
         },
-        "A family added to BLEU, with a tuned tree": {"BLEU alone": Tuned(quick, ("bleu",)), **added},
-        "A family removed, with a tuned tree": {"all families": Tuned(quick, every), **removed},
+        "A family added to BLEU, with a tuned tree": {"BLEU alone": tuned(["bleu"]), **added},
+        "A family removed, with a tuned tree": {"all families": tuned(families), **removed},
     }
     return [Experiment(topic, *entry) for topic, named in methods.items() for entry in named.items()]

@@ -7,11 +7,13 @@ import numpy as np
 from tqdm import tqdm
 
 from speechplag.classifier import Model
+from speechplag.detector import Detector
 from speechplag.errors import ModelError
-from speechplag.evaluation.experiments import Method, Tuned, Verdicts, verdicts_of
+from speechplag.evaluation.experiments import Method, Verdicts, judge, verdicts_of
+from speechplag.lm.background import Background
 from speechplag.records import Measurement, Response
-from speechplag.training.labelled import check_classes, labels_of
-from speechplag.training.measuring import COLUMNS, Measured, Measurer
+from speechplag.training.labelled import check_classes
+from speechplag.training.measuring import MEANINGS, Measurer, View
 from speechplag.training.recipe import Recipe
 from speechplag.training.splitting import Fold
 
@@ -71,7 +73,7 @@ def true_source(response: Response) -> str:
 
 
 def check_model(model: Model) -> None:
-    if unknown := [name for name in model.features if name not in COLUMNS]:
+    if unknown := [name for name in model.features if name not in MEANINGS]:
         raise ModelError(f"the model needs a feature that this version does not measure: {unknown[0]}")
 
 
@@ -84,26 +86,26 @@ def run_folds(
     progress: bool,
 ) -> HeldOut:
     """Judge each fold's test side by a fixed model, or by one made from the fold's training side alone."""
-    responses, held_out = measurer.responses, HeldOut()
+    held_out = HeldOut()
     parts: dict[Method, list[Verdicts]] = {method: [] for method in rivals}
-    # A fixed model is tested as `score` would use it: with the background of the batch being scored.
-    tested = np.sort(np.concatenate([fold.test for fold in folds]))
-    fixed = measurer.measure(tested) if isinstance(main, Model) else None
+    if isinstance(main, Model):
+        # A fixed model is tested as `score` would use it: with the background of the batch being scored.
+        background = measurer.background_of(np.sort(np.concatenate([fold.test for fold in folds])))
+        views = measurer.views(background)
     for number, fold in enumerate(tqdm(folds, desc="Folds", disable=None if progress else True), 1):
-        measured = fixed or measurer.measure(fold.train)
+        if isinstance(main, Recipe):
+            background = measurer.background_of(fold.train)
+            views = measurer.views(background)
+        train, test = [view.select(fold.train) for view in views], views[0].select(fold.test)
         if len(fold.train):
-            usable = labels_of(responses)[fold.train[measured.scorable[fold.train]]]
-            check_classes(usable, 2, "that can be assessed on a training side")
-        model = (
-            main if isinstance(main, Model) else main.fit(responses, measured, fold.train, measurer.families)
-        )
-        verdicts = verdicts_of(model, measured, fold.test)
+            check_classes(train[0].labels[train[0].scorable], 2, "that can be assessed on a training side")
+        model = main if isinstance(main, Model) else main.fit(train)
+        verdicts = verdicts_of(model, test)
         held_out.models.append(model)
-        held_out.judged += _judged(responses, measured, fold, number, verdicts)
-        held_out.mistakes += _mistakes(measurer, measured, model, fold.test, verdicts)
+        held_out.judged += _judged(train[0], test, number, verdicts)
+        held_out.mistakes += _mistakes(measurer.detector, background, model, test, verdicts)
         for method, found in parts.items():
-            done = isinstance(main, Recipe) and method == Tuned(main, tuple(measurer.families))
-            found.append(verdicts if done else method.judge(responses, measured, fold))
+            found.append(verdicts if method == main else judge(method, train, test))
     held_out.rivals = {method: _joined(found) for method, found in parts.items()}
     return held_out
 
@@ -113,42 +115,41 @@ def _joined(parts: Sequence[Verdicts]) -> Verdicts:
     return Verdicts(scores, np.concatenate([part.flags for part in parts]))
 
 
-def _judged(
-    responses: Sequence[Response], measured: Measured, fold: Fold, number: int, verdicts: Verdicts
-) -> list[Judged]:
-    def source_of(row: int) -> str:
-        return true_source(responses[row]) or measured.sources[row]
+def _recited_sources(view: View) -> list[str]:
+    return [
+        true_source(response) or best for response, best in zip(view.responses, view.sources, strict=True)
+    ]
 
-    seen = {source_of(row) for row in fold.train if responses[row].label} - {""}
+
+def _judged(train: View, test: View, fold: int, verdicts: Verdicts) -> list[Judged]:
+    seen = set(_recited_sources(train.select(train.labels))) - {""}
     return [
         Judged(
-            responses[row],
-            number,
-            score,
-            flagged,
-            bool(measured.scorable[row]),
-            measured.sources[row],
-            source_of(row) in seen,
+            response=test.responses[row],
+            fold=fold,
+            score=float(verdicts.scores[row]),
+            flagged=bool(verdicts.flags[row]),
+            scorable=bool(test.scorable[row]),
+            source=test.sources[row],
+            source_seen=source in seen,
         )
-        for row, score, flagged in zip(
-            fold.test, verdicts.scores.tolist(), verdicts.flags.tolist(), strict=True
-        )
+        for row, source in enumerate(_recited_sources(test))
     ]
 
 
 def _mistakes(
-    measurer: Measurer, measured: Measured, model: Model, test: np.ndarray, verdicts: Verdicts
+    detector: Detector, background: Background | None, model: Model, test: View, verdicts: Verdicts
 ) -> list[Mistake]:
     """A fold's worst, measured again for their passages."""
-    labels = labels_of(measurer.responses)[test]
+    labels = test.labels
     rising = np.argsort(verdicts.scores, kind="stable")
     misses = rising[(labels & ~verdicts.flags)[rising]][:MISTAKES_SHOWN]
     false_flags = rising[(~labels & verdicts.flags)[rising]][-MISTAKES_SHOWN:]
     places = [*misses, *false_flags]
-    responses = [measurer.responses[test[place]] for place in places]
+    responses = [test.responses[place] for place in places]
     return [
         Mistake(response, float(verdicts.scores[place]), measurement, model.explain(measurement.features))
         for place, response, measurement in zip(
-            places, responses, measurer.detector.measure(responses, measured.background), strict=True
+            places, responses, detector.measure(responses, background), strict=True
         )
     ]

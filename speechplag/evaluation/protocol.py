@@ -29,7 +29,7 @@ from speechplag.training.labelled import (
     note_on,
     read_labelled,
 )
-from speechplag.training.measuring import Measurer
+from speechplag.training.measuring import Measurer, features_of
 from speechplag.training.recipe import Items, Recipe, Sources
 from speechplag.training.splitting import Fold, HoldOut, named_forms, on_test_forms, split, units_of
 from speechplag.version import __version__
@@ -90,7 +90,7 @@ def evaluate(
     responses, unreadable = hear_all(given, asr, progress=progress)
     division = divide(responses, hold_out, folds, test_forms)
     measurer = Measurer(detector, responses, alone=alone, progress=progress)
-    recipe = replace(recipe, hold_out=division.hold_out or hold_out)
+    recipe = replace(recipe, hold_out=division.hold_out or hold_out, features=features_of(measurer.families))
     baseline = [baseline_method(measurer.families)] if division.hold_out else []
     planned = plan_experiments(recipe, measurer.families) if experiments and division.hold_out else []
     rivals = [*baseline, *(experiment.method for experiment in planned)]
@@ -107,7 +107,7 @@ def evaluate(
         hold_out=division.hold_out,
         test_forms=test_forms,
         alone=alone,
-        families=tuple(measurer.families),
+        families=measurer.families,
         sources=len(detector.sources),
         recognizers=tuple(sorted({each.heard.recognizer for each in tested if each.heard} - {""})),
         speechplag=__version__,

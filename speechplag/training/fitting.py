@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from speechplag.classifier import Model, OperatingPoint, leaf_values
 from speechplag.classifier.model import Classifier, Training, any_measured, within_reach
 from speechplag.classifier.operating import Curve
-from speechplag.classifier.scorer import EVIDENCE, CalibratedTrees, evidence_strength, feature_table
+from speechplag.classifier.scorer import EVIDENCE, CalibratedTrees, evidence_strength
 from speechplag.classifier.trees import Tree
 from speechplag.errors import InputError
 from speechplag.training.calibration import Calibration, calibrate, log_losses
@@ -52,7 +52,7 @@ class _Trial:
 
 
 def fit_model(
-    rows: Sequence[Mapping[str, float]] | np.ndarray,
+    table: np.ndarray,
     labels: Sequence[int] | np.ndarray,
     groups: Sequence[str] | np.ndarray,
     *,
@@ -60,48 +60,48 @@ def fit_model(
     classifier: Classifier = "tree",
     delivery: Collection[str] = (),
     flaggable: Sequence[bool] | np.ndarray | None = None,
-    views: int = 1,
-    operating_point: OperatingPoint | None = None,
-    prevalence: float | None = None,
+    first_rows: Sequence[int] | None = None,
     quick: bool = False,
     note: str = "",
 ) -> Model:
     """Fit a model by cross-validation in which no group is on both sides.
 
     Args:
-        rows: Each response's features, or a table with the columns of `features`.
+        table: Has the columns of `features`.
         features: The names that the model may use, each with its meaning in plain words.
         delivery: Those of `features` that describe speech rather than wording; their effect is bounded.
         flaggable: Whether each row has a passage. The threshold is chosen knowing that the rest stay clear.
-        views: How many times the rows list the same responses, measured in different ways.
-        prevalence: The share of recited responses where the model will be used; by default, that of `labels`.
+        first_rows: For each row, the first that is of the same response, measured in another way.
         quick: Tune depth and pruning only, in a quarter of the time.
     """
-    check_classifier(classifier)
     names, positive, group_of = list(features), np.asarray(labels, bool), np.asarray(groups)
     can_flag = np.ones(len(positive), bool) if flaggable is None else np.asarray(flaggable, bool)
     if groups_with_both(positive, group_of) < 2:
         raise InputError("tuning needs plagiarized responses in at least two groups, and honest ones too")
     if not can_flag[positive].any():
         raise InputError("no plagiarized response shares a passage with a source: is this the right bank?")
-    table = rows if isinstance(rows, np.ndarray) else feature_table(rows, names)
     grid = growths(boosted=classifier == "boosted", quick=quick)
 
+    rows = np.arange(len(table))
+    first_row = rows if first_rows is None else np.asarray(first_rows)
+    first = first_row == rows
+    training = Training(
+        plagiarized=int(positive[first].sum()), honest=int((~positive[first]).sum()), note=note
+    )
+    # The log-odds are to hold at the prevalence among the responses, however often each class is repeated.
+    repetition = np.full(len(table), _class_log_odds(positive) - _class_log_odds(positive[first]))
+    everyone = _Examples(table, np.array(names), positive, group_of, repetition)
     spoken = np.array([name in delivery for name in names])
-    everyone = _Examples(table, np.array(names), positive, group_of, np.zeros(len(table)))
-    wording, log_odds = _fit_scorer(everyone.select(np.ones(len(table), bool), ~spoken), grid)
-    heard = any_measured(table[:, spoken])
-    delivery_scorer = None
+    wording, log_odds = _fit_scorer(everyone.select(rows, ~spoken), grid)
+
+    # Delivery is the same in every view, and repeats would pass for evidence.
+    heard = first & any_measured(table[:, spoken])
+    delivery_scorer, change = None, np.zeros(len(table))
     if groups_with_both(positive[heard], group_of[heard]) >= 2:
         # Recordings may hold another share of recitations than the rest, which is no fact about delivery.
-        offset = log_odds + _class_log_odds(positive[heard]) - _class_log_odds(positive)
-        # Delivery is the same in every view, and repeats would pass for evidence.
-        once = heard & (np.arange(len(table)) < len(table) // views)
-        delivery_scorer, change = _fit_scorer(replace(everyone, offset=offset).select(once, spoken), grid)
-        log_odds[heard] += np.tile(within_reach(change), views)
-
-    plagiarized, honest = (int(each.sum()) // views for each in (positive, ~positive))
-    training = Training(plagiarized=plagiarized, honest=honest, note=note)
+        offset = log_odds + _class_log_odds(positive[heard]) - _class_log_odds(positive[first])
+        recordings = replace(everyone, offset=offset).select(heard, spoken)
+        delivery_scorer, change[heard] = _fit_scorer(recordings, grid)
     return Model(
         classifier=classifier,
         training=training,
@@ -112,8 +112,8 @@ def fit_model(
         delivery_features=tuple(name for name in names if name in delivery),
         wording=wording,
         delivery=delivery_scorer,
-        held_out=Curve.of(positive, log_odds, can_flag),
-    ).at(operating_point, prevalence)
+        held_out=Curve.of(positive, log_odds + within_reach(change)[first_row], can_flag),
+    ).at()
 
 
 def check_classifier(classifier: str) -> None:

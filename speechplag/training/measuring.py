@@ -1,7 +1,8 @@
-"""Compares labelled responses with the bank, keeping one table of numbers and not every passage."""
+"""Compares labelled responses with a bank, keeping columns of numbers and not every passage."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from tqdm import tqdm
@@ -10,42 +11,85 @@ from speechplag.classifier.scorer import feature_table
 from speechplag.detector import FEATURE_FAMILIES, Detector
 from speechplag.errors import InputError
 from speechplag.lm.background import Background
-from speechplag.records import Response
+from speechplag.records import Measurement, Response
+from speechplag.training.labelled import labels_of
 
 PAPER_FAMILIES = ("bleu", "lsa", "wordnet")
+#: Every feature that a model may read, with its meaning in plain words.
+MEANINGS = {name: words for family in FEATURE_FAMILIES.values() for name, words in family.items()}
 _CHUNK = 2000
 
 
-def features_of(families: Iterable[str]) -> dict[str, str]:
-    return {name: words for family in families for name, words in FEATURE_FAMILIES[family].items()}
+def features_of(families: Iterable[str]) -> tuple[str, ...]:
+    return tuple(name for family in families for name in FEATURE_FAMILIES[family])
 
 
-COLUMNS = list(features_of(FEATURE_FAMILIES))
-
-
-def columns_of(names: Iterable[str]) -> list[int]:
-    return [COLUMNS.index(name) for name in names]
+def _columns(features: Iterable[str]) -> list[int]:
+    return [list(MEANINGS).index(name) for name in features]
 
 
 @dataclass(frozen=True, slots=True)
-class Measured:
-    """One row a response."""
+class View:
+    """Labelled responses, each measured against some bank and background. One entry a response."""
 
-    #: Has the COLUMNS.
+    responses: Sequence[Response]
+    #: A column for each of the MEANINGS.
     table: np.ndarray
     #: The source of the strongest passage, or empty where there is none.
     sources: np.ndarray
     scorable: np.ndarray
-    background: Background | None
-    #: The same responses with no background, if these had one.
-    alone: "Measured | None" = None
+
+    @classmethod
+    def of(cls, responses: Sequence[Response], measurements: Sequence[Measurement]) -> Self:
+        return cls(
+            responses,
+            feature_table([each.features for each in measurements], list(MEANINGS)),
+            np.array([each.source for each in measurements], object),
+            np.array([not each.unscorable for each in measurements], bool),
+        )
+
+    @classmethod
+    def joined(cls, views: Sequence[Self]) -> Self:
+        return cls(
+            [response for view in views for response in view.responses],
+            np.concatenate([view.table for view in views]),
+            np.concatenate([view.sources for view in views]),
+            np.concatenate([view.scorable for view in views]),
+        )
 
     @property
-    def flaggable(self) -> np.ndarray:
-        return self.scorable & (self.sources != "")
+    def labels(self) -> np.ndarray:
+        return labels_of(self.responses)
 
-    def select(self, rows: np.ndarray, names: Iterable[str]) -> np.ndarray:
-        return self.table[rows][:, columns_of(names)]
+    @property
+    def has_passage(self) -> np.ndarray:
+        return self.sources != ""
+
+    def columns(self, features: Iterable[str]) -> np.ndarray:
+        return self.table[:, _columns(features)]
+
+    def select(self, rows: np.ndarray) -> "View":
+        """The responses at some indexes, or where a mask is true."""
+        responses = [self.responses[row] for row in np.arange(len(self.responses))[rows]]
+        return View(responses, self.table[rows], self.sources[rows], self.scorable[rows])
+
+
+def measure(
+    detector: Detector,
+    responses: Sequence[Response],
+    background: Background | None,
+    *,
+    paper: bool = True,
+    progress: bool = False,
+) -> View:
+    """One view of the responses. Without `paper`, the slow BLEU, LSA and WordNet columns are NaN."""
+    views, hidden = [], None if progress else True
+    with tqdm(desc="Comparing", total=len(responses), leave=False, disable=hidden) as bar:
+        for start in range(0, len(responses), _CHUNK):
+            chunk = responses[start : start + _CHUNK]
+            views.append(View.of(chunk, detector.measure(chunk, background, paper=paper)))
+            bar.update(len(chunk))
+    return View.joined(views)
 
 
 class Measurer:
@@ -57,31 +101,23 @@ class Measurer:
         self.detector, self.responses = detector, responses
         self._alone, self._progress = alone, progress
         heard = any(response.heard and response.heard.delivery for response in responses)
-        self.families = [family for family in FEATURE_FAMILIES if heard or family != "delivery"]
-        self._without_background = self._measure(None, paper=True)
+        self.families = tuple(family for family in FEATURE_FAMILIES if heard or family != "delivery")
+        self._without_background = measure(detector, responses, None, progress=progress)
 
-    def measure(self, background_rows: np.ndarray) -> Measured:
-        """Every response, against what the responses at `background_rows` show to be ordinary wording."""
-        members = [self.responses[row] for row in background_rows]
-        background = None if self._alone else self.detector.fit_background(members)
+    def background_of(self, rows: Iterable[int]) -> Background | None:
+        return None if self._alone else self.detector.fit_background([self.responses[row] for row in rows])
+
+    def views(self, background: Background | None) -> list[View]:
+        """Every response against the background, as scoring would measure it, and then alone.
+
+        A background hides the prompts that it knows. A model that had only seen it do so would flag
+        everyone who quotes a new prompt, or is scored alone.
+        """
+        alone = self._without_background
         if background is None:
-            return self._without_background
-        measured = self._measure(background, paper=False)
-        # The paper's features are the slow ones, and do not depend on the background.
-        paper = columns_of(features_of(PAPER_FAMILIES))
-        measured.table[:, paper] = self._without_background.table[:, paper]
-        return replace(measured, alone=self._without_background)
-
-    def _measure(self, background: Background | None, *, paper: bool) -> Measured:
-        tables, sources, scorable = [], [], []
-        hidden = None if self._progress else True
-        with tqdm(desc="Comparing", total=len(self.responses), leave=False, disable=hidden) as bar:
-            for start in range(0, len(self.responses), _CHUNK):
-                chunk = self.detector.measure(self.responses[start : start + _CHUNK], background, paper=paper)
-                tables.append(feature_table([measurement.features for measurement in chunk], COLUMNS))
-                sources += [measurement.source for measurement in chunk]
-                scorable += [not measurement.unscorable for measurement in chunk]
-                bar.update(len(chunk))
-        return Measured(
-            np.concatenate(tables), np.array(sources, object), np.array(scorable, bool), background
-        )
+            return [alone]
+        view = measure(self.detector, self.responses, background, paper=False, progress=self._progress)
+        # The paper's features do not depend on the background.
+        paper = _columns(features_of(PAPER_FAMILIES))
+        view.table[:, paper] = alone.table[:, paper]
+        return [view, alone]

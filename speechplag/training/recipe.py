@@ -1,4 +1,4 @@
-"""`train`: from labelled responses and a bank to a model."""
+"""`Recipe`, by which every model is made, and `train`, which follows it for a user's labelled responses."""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,7 +15,7 @@ from speechplag.classifier.operating import check_prevalence
 from speechplag.classifier.scorer import EVIDENCE
 from speechplag.detector import FEATURE_FAMILIES, Detector
 from speechplag.errors import InputError
-from speechplag.records import Response, Source
+from speechplag.records import Source
 from speechplag.training.fitting import check_classifier, fit_model
 from speechplag.training.labelled import (
     FEWEST_TO_TRAIN,
@@ -26,7 +26,7 @@ from speechplag.training.labelled import (
     note_on,
     read_labelled,
 )
-from speechplag.training.measuring import Measured, Measurer, features_of
+from speechplag.training.measuring import MEANINGS, Measurer, View, features_of
 from speechplag.training.splitting import HoldOut, check_units, tuning_groups
 
 Sources = str | Path | Iterable[Source] | Mapping[str, str]
@@ -39,12 +39,16 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    """How a model is made. `train` follows it once, and `evaluate` once a fold."""
+    """How a model is made, for `train`, for each fold of `evaluate`, and for the shipped models."""
 
-    classifier: Classifier
-    hold_out: HoldOut
+    classifier: Classifier = "boosted"
+    hold_out: HoldOut = "form"
     operating_point: OperatingPoint | None = None
     prevalence: float | None = None
+    features: tuple[str, ...] = features_of(["passage"])
+    #: Whether the threshold is chosen knowing that a response with no passage stays clear.
+    needs_passage: bool = True
+    #: Tune depth and pruning only, in a quarter of the time.
     quick: bool = False
 
     def __post_init__(self) -> None:
@@ -52,29 +56,26 @@ class Recipe:
         if self.prevalence is not None:
             check_prevalence(self.prevalence)
 
-    def fit(
-        self, responses: Sequence[Response], measured: Measured, rows: np.ndarray, families: Sequence[str]
-    ) -> Model:
-        rows = rows[measured.scorable[rows]]
-        examples, features = [responses[row] for row in rows], features_of(families)
-        _check_direction(labels_of(examples), measured.select(rows, [EVIDENCE])[:, 0])
-        # A background hides the prompts that it knows. A model that had only seen it do so would flag
-        # everyone who quotes a new prompt, or is scored alone.
-        views = [measured, measured.alone] if measured.alone and "passage" in families else [measured]
-        flaggable = np.concatenate([view.flaggable[rows] for view in views])
+    def fit(self, views: Sequence[View], note: str = "") -> Model:
+        """One model of all the views. A response that several of them hold is counted once."""
+        seen = View.joined([view.select(view.scorable) for view in views])
+        _check_direction(seen.labels, seen.columns([EVIDENCE])[:, 0])
+        first_row: dict[tuple[object, ...], int] = {}
         return fit_model(
-            np.vstack([view.select(rows, features) for view in views]),
-            np.tile(labels_of(examples), len(views)),
-            np.tile(tuning_groups(examples, self.hold_out), len(views)),
-            features=features,
+            seen.columns(self.features),
+            seen.labels,
+            tuning_groups(seen.responses, self.hold_out),
+            features={name: MEANINGS[name] for name in self.features},
             classifier=self.classifier,
             delivery=FEATURE_FAMILIES["delivery"],
-            flaggable=flaggable if "passage" in families else None,
-            views=len(views),
-            operating_point=self.operating_point,
-            prevalence=self.prevalence,
+            flaggable=seen.has_passage if self.needs_passage else None,
+            first_rows=[
+                first_row.setdefault((each.id, each.text, each.label), row)
+                for row, each in enumerate(seen.responses)
+            ],
             quick=self.quick,
-        )
+            note=note,
+        ).at(self.operating_point, self.prevalence)
 
 
 def _check_direction(labels: np.ndarray, bits: np.ndarray) -> None:
@@ -125,19 +126,13 @@ def train(
     detector = Detector(sources, items=items, thesaurus=thesaurus)
 
     responses, unreadable = hear_all(given, asr, progress=progress)
-    measurer, everyone = (
-        Measurer(detector, responses, alone=alone, progress=progress),
-        np.arange(len(responses)),
-    )
-    measured = measurer.measure(everyone)
-    check_classes(labels_of(responses)[measured.scorable], FEWEST_TO_TRAIN, "that can be assessed")
-    model = recipe.fit(responses, measured, everyone, measurer.families)
+    measurer = Measurer(detector, responses, alone=alone, progress=progress)
+    views = measurer.views(measurer.background_of(range(len(responses))))
+    scorable = views[0].scorable
+    check_classes(labels_of(responses)[scorable], FEWEST_TO_TRAIN, "that can be assessed")
+    model = replace(recipe, features=features_of(measurer.families)).fit(views, note_on(responses, note))
 
-    facts = {
-        "note": note_on(responses, note),
-        "unreadable": len(unreadable),
-        "unscorable": int((~measured.scorable).sum()),
-    }
+    facts = {"unreadable": len(unreadable), "unscorable": int((~scorable).sum())}
     model = model.model_copy(update={"training": model.training.model_copy(update=facts)})
     if out is not None:
         model.save(out)
