@@ -10,12 +10,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from speechplag.alignment.config import SEARCH
 from speechplag.alignment.matching import all_matches, shortlists
 from speechplag.alignment.passages import passages_of, timed
 from speechplag.alignment.prompt_mask import PromptMask
 from speechplag.asr import AsrSettings
 from speechplag.classifier import Model, load_model
-from speechplag.cohort.background import FEWEST_SPEAKERS, background_sample, fit_background
+from speechplag.cohort.background import background_sample, fit_background
+from speechplag.cohort.config import BACKGROUND
 from speechplag.errors import InputError
 from speechplag.features import delivery, passage, similarity
 from speechplag.features.bank import Bank
@@ -42,14 +44,20 @@ FEATURE_FAMILIES: dict[str, dict[str, str]] = {
 }
 
 _CHUNK = 500
-_SHORTLIST = 4
 
 
 class Detector:
     """Compares responses with known sources, and explains each verdict.
 
-    `sources` is a bank's path, a mapping of id to text, or `Source` records. `items` is a table's path
-    or a mapping of item to prompt; that text counts for nothing.
+    Args:
+        sources: A bank's path, a mapping of id to text, `Source` records, or None for no bank.
+        model: A model's path, the name of a shipped one, or a `Model`. None is the default model.
+        items: A table's path, or a mapping of item to prompt. That text counts for nothing.
+        asr_model: The Whisper model. It, `engine` and `device` are as in `asr.AsrSettings`.
+        thesaurus: Take `wn_lin` from nltk's `lin_thesaurus`, if that is installed.
+
+    Raises:
+        SpeechplagError: The bank, the items or the model cannot be read.
     """
 
     def __init__(
@@ -81,7 +89,14 @@ class Detector:
         return self._signature(None)
 
     def check(self, path: PathLike, *, item: str = "") -> Result:
-        """Score one recording or `.txt` transcript."""
+        """Score one recording or `.txt` transcript, as an answer to `item`.
+
+        Returns:
+            The verdict with its evidence. An unreadable recording has the status `error`.
+
+        Raises:
+            SpeechplagError: The recognizer cannot be loaded.
+        """
         path = Path(path)
         if path.suffix.lower() == ".txt":
             [read] = read_responses([path], unpack_to=None).responses
@@ -91,7 +106,7 @@ class Detector:
         return self.check_many([response])[0]
 
     def check_text(self, text: str, *, item: str = "") -> Result:
-        """Score one transcript."""
+        """Score the transcript `text` as an answer to `item`, and return the verdict with its evidence."""
         return self.check_many([Response("text", transcript=text, item=item)])[0]
 
     def check_many(
@@ -101,22 +116,31 @@ class Detector:
         refine: bool = True,
         background: Background | None = None,
     ) -> list[Result]:
-        """Score responses, or the recordings, folders and tables at some paths, in order.
+        """Score a batch of responses against the bank.
 
-        With `refine`, a batch that is large enough shows what is common phrasing among its speakers.
+        Args:
+            responses: `Response` records, or paths of recordings, folders, ZIPs and tables.
+            refine: Learn what is common phrasing from the batch itself, if it is large enough.
+            background: What `fit_background` learnt from another batch, to use instead.
+
+        Returns:
+            One result for each response, in order.
+
+        Raises:
+            SpeechplagError: An input cannot be read as a whole, or the recognizer cannot be loaded.
         """
         with TemporaryDirectory() as unpacked:
-            batch = self._heard(list(_as_responses(responses, Path(unpacked))))
+            batch = self._transcribed(list(_as_responses(responses, Path(unpacked))))
         if background is None and refine:
             background = self.fit_background(batch)
         measurements = self.measure(batch, background)
         scores = self.model.score([measurement.features for measurement in measurements]).tolist()
         signature = self._signature(background)
-        return [self._judge(*row, signature) for row in zip(batch, measurements, scores, strict=True)]
+        return [self._result(*row, signature) for row in zip(batch, measurements, scores, strict=True)]
 
     def fit_background(self, responses: Sequence[Response]) -> Background | None:
         """What is common phrasing in this batch, or None if it has too few speakers to tell."""
-        if len(responses) < FEWEST_SPEAKERS:
+        if len(responses) < BACKGROUND.min_speakers:
             return None
         chosen = set(background_sample(response.id for response in responses))
         sample = sorted((r for r in responses if r.id in chosen), key=lambda response: response.id)
@@ -128,7 +152,7 @@ class Detector:
             self._bank.index if self._bank else None,
         )
 
-    def _heard(self, responses: list[Response]) -> list[Response]:
+    def _transcribed(self, responses: list[Response]) -> list[Response]:
         waiting = [
             Response(str(i), audio=response.audio)
             for i, response in enumerate(responses)
@@ -164,7 +188,7 @@ class Detector:
                 measurements += matched
         return measurements
 
-    def _judge(self, response: Response, measured: Measurement, score: float, signature: str) -> Result:
+    def _result(self, response: Response, measured: Measurement, score: float, signature: str) -> Result:
         heard = response.heard
         recognizer = heard.recognizer if heard and heard.recognizer else "none"
         result = Result(
@@ -231,10 +255,10 @@ def _error(response: Response) -> str:
 
 def _shortlist_size(words: int) -> int:
     # A long response has room for more sources.
-    return _SHORTLIST + words // 150
+    return SEARCH.shortlist + words // SEARCH.words_per_window
 
 
-def _obstacle(response: Response, utterance: Utterance) -> str:
+def _why_unscorable(response: Response, utterance: Utterance) -> str:
     unheard = response.heard.unscorable if response.heard and response.transcript is None else ""
     return _error(response) or unheard or why_unscorable(utterance)
 
@@ -244,13 +268,13 @@ def _delivery(response: Response) -> dict[str, float]:
 
 
 def _unmatched(response: Response, utterance: Utterance) -> Measurement:
-    return Measurement(_delivery(response), unscorable=_obstacle(response, utterance))
+    return Measurement(_delivery(response), unscorable=_why_unscorable(response, utterance))
 
 
 def _matched(
     bank: Bank, response: Response, utterance: Utterance, windows: Integers, task_known: bool
 ) -> Measurement:
-    if _obstacle(response, utterance):
+    if _why_unscorable(response, utterance):
         return _unmatched(response, utterance)
     windows = bank.without_own_words(windows[: _shortlist_size(len(utterance.codes))], response.person)
     matches = list(all_matches(utterance, bank.index, windows))

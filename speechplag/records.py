@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from speechplag.identity import id_key
 
@@ -94,6 +95,15 @@ class Source:
     speakers: tuple[str, ...] = ()
 
 
+class WordMatch(NamedTuple):
+    """Where one agreeing word stands in the response, and in the other text."""
+
+    start: int
+    end: int
+    source_start: int
+    source_end: int
+
+
 @dataclass(frozen=True, slots=True)
 class Passage:
     """A stretch of a response that follows a stretch of another text."""
@@ -108,8 +118,7 @@ class Passage:
     source_text: str
     #: How improbable the agreement is by chance.
     bits: float
-    #: (start, end, source_start, source_end) of each word that agrees.
-    matches: tuple[tuple[int, int, int, int], ...] = ()
+    matches: tuple[WordMatch, ...] = ()
     start_time: float | None = None
     end_time: float | None = None
     #: Set when the other text is a recorded response.

@@ -9,13 +9,11 @@ from num2words import num2words
 
 from speechplag.text import (
     FILLERS,
-    LONGEST_LOOP,
     Tokens,
     normalize,
     tokenize,
-    without_exact_loops,
-    without_loops,
 )
+from speechplag.text.loops import LONGEST_LOOP, without_exact_loops, without_loops
 
 PLAIN = ["river", "town", "friend", "study", "because", "green", "walk", "music", "the", "often"]
 AWKWARD = [

@@ -1,44 +1,16 @@
 """Local alignment of a response with another text, scored as a likelihood ratio.
 
 A hidden Markov model explains the response as own speech, with stretches that follow the other text.
-Summing over all alignments gives the odds of that explanation against own speech alone. An agreeing
-word earns its surprisal; misheard, added, dropped and reordered words each cost a little.
+The forward algorithm sums over all alignments, which gives the odds of that explanation against own speech
+alone. An agreeing word earns its surprisal; misheard, added, dropped and reordered words each cost a little.
 """
-
-from typing import NamedTuple
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from speechplag.alignment.config import HmmParams
 from speechplag.text.encoding import ONSET_SHIFT, STEM_SHIFT, Codes, Floats
-
-
-class HmmParams(NamedTuple):
-    """The chances that make up one way of reciting."""
-
-    #: At a word of the text, that very word is heard.
-    same: float
-    #: After a word of the text, the speaker adds a word, drops one, or goes off in their own words.
-    add: float
-    drop: float
-    digress: float
-
-
-#: Serves for all recitation, and locates the passages.
-USUAL = HmmParams(same=0.72, add=0.05, drop=0.08, digress=0.06)
-#: A text half remembered, and a frame of short runs filled with the speaker's own words.
-LOOSE = HmmParams(same=0.48, add=0.06, drop=0.14, digress=0.02)
-FRAMED = HmmParams(same=0.78, add=0.03, drop=0.04, digress=0.22)
-
-# A misheard word often keeps its stem or its first sounds.
-SAME_STEM, SAME_ONSET = 0.02, 0.05
-_ONSET_ODDS = 30.0
-LEAVE = 0.02
-ADD_MORE, DROP_MORE = 0.2, 0.35
-DIGRESS_MORE, SKIP_MORE = 0.82, 0.82
-#: Chance of taking up the text at one given pair of places. Also the price of changing the order.
-ENTER = 2.0**-14
 
 _COPY, _ADDED, _DROPPED, _AWAY, _SKIPPED = range(5)
 
@@ -48,18 +20,18 @@ def _emission(word: int, other: int, odds: float, params: HmmParams) -> float:
     """Odds of hearing `word` at `other`. Odds of zero mark a word that counts for nothing."""
     if odds == 0.0:
         return 1.0
-    difference, unlike = word ^ other, 1 - params.same - SAME_STEM - SAME_ONSET
+    difference, unlike = word ^ other, 1 - params.same - params.same_stem - params.same_onset
     if difference >> ONSET_SHIFT:
         return unlike
     if difference == 0:
         return unlike + params.same * odds
-    near = unlike + SAME_ONSET * min(odds, _ONSET_ODDS)
-    return near if difference >> STEM_SHIFT else near + SAME_STEM * odds
+    near = unlike + params.same_onset * min(odds, params.onset_odds)
+    return near if difference >> STEM_SHIFT else near + params.same_stem * odds
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
 def _next(params: HmmParams) -> float:
-    return 1 - params.add - params.drop - params.digress - LEAVE
+    return 1 - params.add - params.drop - params.digress - params.leave
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
@@ -67,9 +39,9 @@ def _ways_in(row: Floats, j: int, params: HmmParams) -> tuple[float, float, floa
     """Weight of each way to go on to word `j` of the text, in the order of the states."""
     return (
         _next(params) * row[_COPY, j],
-        (1 - ADD_MORE) * row[_ADDED, j],
-        (1 - DROP_MORE) * row[_DROPPED, j],
-        (1 - SKIP_MORE) * row[_SKIPPED, j],
+        (1 - params.add_more) * row[_ADDED, j],
+        (1 - params.drop_more) * row[_DROPPED, j],
+        (1 - params.skip_more) * row[_SKIPPED, j],
     )
 
 
@@ -92,18 +64,18 @@ def _forward(
         for j in range(1, width):
             follow, added, dropped, skipped = _ways_in(last, j - 1, params)
             row[_COPY, j] = _emission(word, text[j - 1], min(word_odds, caps[j - 1]), params) * (
-                follow + added + dropped + skipped + ENTER * own
+                follow + added + dropped + skipped + params.enter * own
             )
             copying += row[_COPY, j]
         for j in range(1, width):
-            row[_ADDED, j] = params.add * last[_COPY, j] + ADD_MORE * last[_ADDED, j]
-            row[_AWAY, j] = params.digress * last[_COPY, j] + DIGRESS_MORE * last[_AWAY, j]
+            row[_ADDED, j] = params.add * last[_COPY, j] + params.add_more * last[_ADDED, j]
+            row[_AWAY, j] = params.digress * last[_COPY, j] + params.digress_more * last[_AWAY, j]
         dropping = skipping = 0.0
         for j in range(1, width):
-            dropping = params.drop * row[_COPY, j - 1] + DROP_MORE * dropping
-            skipping = (1 - DIGRESS_MORE) * row[_AWAY, j] + SKIP_MORE * skipping
+            dropping = params.drop * row[_COPY, j - 1] + params.drop_more * dropping
+            skipping = (1 - params.digress_more) * row[_AWAY, j] + params.skip_more * skipping
             row[_DROPPED, j], row[_SKIPPED, j] = dropping, skipping
-        own += LEAVE * copying
+        own += params.leave * copying
         if own > 1e100:
             row *= 1e-100
             own *= 1e-100
@@ -123,19 +95,22 @@ def alignment_bits(words: Codes, odds: Floats, text: Codes, caps: Floats, params
 
 @numba.njit(cache=True, nogil=True)
 def trace(
-    words: Codes, odds: Floats, text: Codes, caps: Floats
+    words: Codes, odds: Floats, text: Codes, caps: Floats, params: HmmParams
 ) -> tuple[float, NDArray[np.int64], NDArray[np.int64], Floats]:
-    """The bits, then for each word on the likeliest path: its passage, place in `text` (or -1), and bits."""
+    """The bits, then for each word its passage, its place in `text` (or -1), and its own bits.
+
+    The path is a Viterbi-style traceback through the forward table: each step takes the heaviest way in.
+    """
     count = len(words)
     table, outside = np.empty((count + 1, 5, len(text) + 1)), np.empty(count + 1)
-    bits = _forward(words, odds, text, caps, USUAL, table, outside)
+    bits = _forward(words, odds, text, caps, params, table, outside)
     passage, place, earned = np.full(count, -1), np.full(count, -1), np.zeros(count)
     i, number = count, 0
     while i > 0:
-        leaving = LEAVE * table[i, _COPY].sum()
+        leaving = params.leave * table[i, _COPY].sum()
         if leaving > 0.3 * outside[i]:
             end = i
-            i = _trace_passage(words, odds, text, caps, table, outside, i, place, earned)
+            i = _trace_passage(words, odds, text, caps, params, table, outside, i, place, earned)
             passage[i:end] = number
             number += 1
         else:
@@ -149,6 +124,7 @@ def _trace_passage(
     odds: Floats,
     text: Codes,
     caps: Floats,
+    params: HmmParams,
     table: Floats,
     outside: Floats,
     i: int,
@@ -160,37 +136,41 @@ def _trace_passage(
     while True:
         i, j = i - 1, j - 1
         place[i] = j
-        earned[i] += np.log2(_emission(words[i], text[j], min(odds[i], caps[j]), USUAL))
-        follow, added, dropped, skipped = _ways_in(table[i], j, USUAL)
+        earned[i] += np.log2(_emission(words[i], text[j], min(odds[i], caps[j]), params))
+        follow, added, dropped, skipped = _ways_in(table[i], j, params)
         best = max(follow, added, dropped, skipped)
-        if best <= ENTER * outside[i]:
+        if best <= params.enter * outside[i]:
             return i
         resumed, column = i, j
         if best == added:
             i -= 1
-            while ADD_MORE * table[i, _ADDED, j] > USUAL.add * table[i, _COPY, j]:
+            while params.add_more * table[i, _ADDED, j] > params.add * table[i, _COPY, j]:
                 i -= 1
         elif best == dropped:
             j -= 1
-            while DROP_MORE * table[i, _DROPPED, j] > USUAL.drop * table[i, _COPY, j]:
+            while params.drop_more * table[i, _DROPPED, j] > params.drop * table[i, _COPY, j]:
                 j -= 1
         elif best == skipped:
-            while SKIP_MORE * table[i, _SKIPPED, j - 1] > (1 - DIGRESS_MORE) * table[i, _AWAY, j]:
+            while (
+                params.skip_more * table[i, _SKIPPED, j - 1] > (1 - params.digress_more) * table[i, _AWAY, j]
+            ):
                 j -= 1
             i -= 1
-            while DIGRESS_MORE * table[i, _AWAY, j] > USUAL.digress * table[i, _COPY, j]:
+            while params.digress_more * table[i, _AWAY, j] > params.digress * table[i, _COPY, j]:
                 i -= 1
-        earned[resumed] += _step_bits(resumed - i, column - j)
+        earned[resumed] += _step_bits(resumed - i, column - j, params)
 
 
 @numba.njit(cache=True, nogil=True)
-def _step_bits(own_words: int, missed_words: int) -> float:
+def _step_bits(own_words: int, missed_words: int, params: HmmParams) -> float:
     """Cost of the cheapest way to say some own words and miss some of the text's."""
     if own_words == 0:
         return np.log2(
-            USUAL.drop * (1 - DROP_MORE) * DROP_MORE ** (missed_words - 1) if missed_words else _next(USUAL)
+            params.drop * (1 - params.drop_more) * params.drop_more ** (missed_words - 1)
+            if missed_words
+            else _next(params)
         )
-    away = USUAL.digress * (1 - DIGRESS_MORE) * DIGRESS_MORE ** (own_words - 1)
-    away *= (1 - SKIP_MORE) * SKIP_MORE**missed_words
-    added = 0.0 if missed_words else USUAL.add * (1 - ADD_MORE) * ADD_MORE ** (own_words - 1)
+    away = params.digress * (1 - params.digress_more) * params.digress_more ** (own_words - 1)
+    away *= (1 - params.skip_more) * params.skip_more**missed_words
+    added = 0.0 if missed_words else params.add * (1 - params.add_more) * params.add_more ** (own_words - 1)
     return np.log2(max(away, added))

@@ -1,7 +1,6 @@
-"""Finds the few windows of many texts that are worth aligning with a response."""
+"""An inverted index of n-grams, which finds the few windows of many texts worth aligning with a response."""
 
 import math
-from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,15 +8,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from speechplag.alignment.config import SEARCH, SearchConfig
+from speechplag.io.arrays import load_array, save_arrays
 from speechplag.text.encoding import Codes, Floats, Integers, Packed, gram_key
-
-#: Longer texts are searched in half-overlapping windows, so a page of fifty answers acts like fifty files.
-WINDOW = 256
-_LONGEST_GRAM = 3
-# Reading only this many of a phrase's windows keeps the cost of a search flat as the texts grow.
-_POSTINGS_READ = 96
-# The paper's bank: 211 sources of about 120 words.
-_USUAL_WORDS = 25_000
 
 
 class Speakers(NamedTuple):
@@ -27,8 +20,7 @@ class Speakers(NamedTuple):
     of_texts: Integers
 
 
-@dataclass(frozen=True, slots=True)
-class InvertedIndex:
+class InvertedIndex(NamedTuple):
     codes: Codes
     bounds: Integers
     #: One row a window: its text, and its start and end in `codes`.
@@ -40,8 +32,8 @@ class InvertedIndex:
 
     @classmethod
     def of(cls, texts: Packed) -> "InvertedIndex":
-        windows = _windows(texts.bounds)
-        postings = _postings(texts.codes, windows)
+        windows = _windows(texts.bounds, SEARCH)
+        postings = _postings(texts.codes, windows, SEARCH)
         postings.sort()
         postings = postings[: _drop_repeats(postings)]
         bits = max(len(postings) // 8, 2).bit_length()
@@ -49,30 +41,26 @@ class InvertedIndex:
         return cls(texts.codes, texts.bounds, windows, postings, np.append(starts, len(postings)))
 
     def save(self, folder: Path) -> None:
-        for field in fields(self):
-            np.save(folder / f"{field.name}.npy", getattr(self, field.name))
+        save_arrays(folder, **self._asdict())
 
     @classmethod
     def load(cls, folder: Path) -> "InvertedIndex":
-        # Copy-on-write maps are writable, so the kernels compiled for fresh arrays serve them too.
-        return cls(*(np.asarray(np.load(folder / f"{f.name}.npy", mmap_mode="c")) for f in fields(cls)))
+        return cls(*(load_array(folder, name) for name in cls._fields))
 
     @property
     def chance_bits(self) -> float:
         """What a match loses because more text offers more places to agree by chance."""
-        return math.log2(max(1.0, len(self.codes) / _USUAL_WORDS))
+        return math.log2(max(1.0, len(self.codes) / SEARCH.usual_index_words))
 
     def shortlist(self, responses: Packed, odds: Floats, size: int, speakers: Speakers | None) -> Integers:
         """The `size` windows that share most rare wording with each response, best first, -1 padded."""
         speakers = speakers or Speakers(np.empty(0, np.int64), np.empty(0, np.int64))
-        return _shortlist(
-            responses.codes, responses.bounds, odds, self.postings, self.buckets, self.windows, size, speakers
-        )
+        return _shortlist(self, responses, odds, size, speakers, SEARCH)
 
 
 @numba.njit(cache=True, nogil=True)
-def _windows(bounds: Integers) -> Integers:
-    step = WINDOW // 2
+def _windows(bounds: Integers, config: SearchConfig) -> Integers:
+    step = config.window // 2
     counts = np.maximum(1, (bounds[1:] - bounds[:-1] - 1) // step)
     windows = np.empty((counts.sum(), 3), np.int64)
     row = 0
@@ -80,19 +68,19 @@ def _windows(bounds: Integers) -> Integers:
         for k in range(count):
             start = bounds[text] + k * step
             windows[row, 0], windows[row, 1] = text, start
-            windows[row, 2] = min(start + WINDOW, bounds[text + 1])
+            windows[row, 2] = min(start + config.window, bounds[text + 1])
             row += 1
     return windows
 
 
 @numba.njit(cache=True, nogil=True)
-def _postings(codes: Codes, windows: Integers) -> NDArray[np.uint64]:
-    postings = np.empty(_LONGEST_GRAM * (windows[:, 2] - windows[:, 1]).sum(), np.uint64)
+def _postings(codes: Codes, windows: Integers, config: SearchConfig) -> NDArray[np.uint64]:
+    postings = np.empty(config.max_ngram * (windows[:, 2] - windows[:, 1]).sum(), np.uint64)
     count = 0
     for window in range(len(windows)):
         start = windows[window, 1]
         for end in range(start + 1, windows[window, 2] + 1):
-            for length in range(1, min(_LONGEST_GRAM, end - start) + 1):
+            for length in range(1, min(config.max_ngram, end - start) + 1):
                 key = gram_key(codes, end, length, 0) >> np.uint64(32)
                 postings[count] = key << np.uint64(32) | np.uint64(window)
                 count += 1
@@ -111,15 +99,9 @@ def _drop_repeats(values: NDArray[np.uint64]) -> int:
 
 @numba.njit(cache=True, nogil=True)
 def _shortlist(
-    codes: Codes,
-    bounds: Integers,
-    odds: Floats,
-    postings: NDArray[np.uint64],
-    buckets: Integers,
-    windows: Integers,
-    size: int,
-    speakers: Speakers,
+    index: InvertedIndex, responses: Packed, odds: Floats, size: int, speakers: Speakers, config: SearchConfig
 ) -> Integers:
+    (codes, bounds), postings, buckets, windows = responses, index.postings, index.buckets, index.windows
     window_count = len(windows)
     shortlists = np.full((len(bounds) - 1, size), -1, np.int64)
     scores, touched = np.zeros(window_count, np.float32), np.empty(window_count, np.int64)
@@ -128,22 +110,24 @@ def _shortlist(
         start, count, seen = bounds[response], 0, {np.uint64(0)}
         for end in range(start + 1, bounds[response + 1] + 1):
             phrase_bits = 0.0
-            for length in range(1, min(_LONGEST_GRAM, end - start) + 1):
+            for length in range(1, min(config.max_ngram, end - start) + 1):
                 if odds[end - length] == 0.0:
                     break
                 phrase_bits += np.log2(odds[end - length])
                 key = gram_key(codes, end, length, 0) & ~low_half
-                if phrase_bits < 8.0 or key in seen:
+                if phrase_bits < config.min_ngram_bits or key in seen:
                     continue
                 seen.add(key)
                 bucket = np.int64(key >> shift)
                 nearby = postings[buckets[bucket] : buckets[bucket + 1]]
                 found = nearby[np.searchsorted(nearby, key) : np.searchsorted(nearby, key | low_half)]
-                if len(found) == 0 or (length == 1 and len(found) > _POSTINGS_READ):
+                if len(found) == 0 or (length == 1 and len(found) > config.max_postings):
                     continue
                 rarity = 1.0 + np.log2(window_count / len(found))
-                weight = min(rarity, phrase_bits - 6.0) * (0.4 if length == 1 else 1.0)
-                for posting in found[:_POSTINGS_READ]:
+                weight = min(rarity, phrase_bits - config.ngram_cost) * (
+                    config.unigram_weight if length == 1 else 1.0
+                )
+                for posting in found[: config.max_postings]:
                     window = np.int64(posting & low_half)
                     if scores[window] == 0.0:
                         touched[count] = window

@@ -7,20 +7,14 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from speechplag.alignment.hmm import USUAL, alignment_bits, trace
-from speechplag.alignment.index import WINDOW, InvertedIndex, Speakers
-from speechplag.lm.background import LARGEST_ODDS
+from speechplag.alignment.config import SEARCH, USUAL, HmmParams
+from speechplag.alignment.hmm import alignment_bits, trace
+from speechplag.alignment.index import InvertedIndex, Speakers
+from speechplag.lm.config import LM
 from speechplag.lm.utterance import Utterance
 from speechplag.text.encoding import Codes, Floats, Integers, Packed
 
-#: A second text must explain this much that the first does not, to be named as well.
-FURTHER_MATCH_BITS = 35.0
-#: Lengths in words of task text: as people usually quote it, and at most.
-USUAL_QUOTATION, LONGEST_PROMPT = 25, 55
-_WORTH_TRACING_BITS = 4.0
-# Tracing keeps a table of both lengths' product.
-_MOST_WORDS_TRACED = 800
-_NO_CAPS = np.full(WINDOW, LARGEST_ODDS)
+_NO_CAPS = np.full(SEARCH.window, LM.max_odds)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +54,7 @@ class Match:
     def bits_beyond_quotation(self) -> float:
         """What is left once the best stretch of a quotation's length is set aside."""
         along = self.bits_along_text()
-        return float(along.sum() - np.convolve(along, np.ones(USUAL_QUOTATION)).max())
+        return float(along.sum() - np.convolve(along, np.ones(SEARCH.usual_quotation)).max())
 
 
 @numba.njit(cache=True, nogil=True)
@@ -85,7 +79,7 @@ def align(utterance: Utterance, codes: Codes) -> Match:
     count, part = len(utterance.codes), _part_most_like(utterance, codes)
     passage, place, earned = np.full(count, -1), np.full(count, -1), np.zeros(count)
     bits, passage[part], place[part], earned[part] = trace(
-        utterance.codes[part], utterance.odds[part], codes, utterance.caps_for(codes)
+        utterance.codes[part], utterance.odds[part], codes, utterance.caps_for(codes), USUAL
     )
     agrees = (place >= 0) & (codes[place] == utterance.codes) & (utterance.odds > 0)
     return Match(bits, passage, place, agrees, earned, codes)
@@ -93,18 +87,18 @@ def align(utterance: Utterance, codes: Codes) -> Match:
 
 def _part_most_like(utterance: Utterance, codes: Codes) -> slice:
     """All of a usual response. Of a very long one, the part that shares most pairs of words with the text."""
-    if len(utterance.codes) <= _MOST_WORDS_TRACED:
+    if len(utterance.codes) <= SEARCH.max_traced_words:
         return slice(None)
     ours, theirs = (c[:-1].astype(np.uint64) << np.uint64(32) | c[1:] for c in (utterance.codes, codes))
     shared = np.isin(ours, theirs) * np.log1p(utterance.odds[1:])
-    middle = int(np.argmax(np.convolve(shared, np.ones(LONGEST_PROMPT), "same")))
-    return slice(max(0, middle - _MOST_WORDS_TRACED // 2), middle + _MOST_WORDS_TRACED // 2)
+    middle = int(np.argmax(np.convolve(shared, np.ones(SEARCH.longest_prompt), "same")))
+    return slice(max(0, middle - SEARCH.max_traced_words // 2), middle + SEARCH.max_traced_words // 2)
 
 
 def match_window(utterance: Utterance, index: InvertedIndex, window: int) -> Match:
     text, start, end = index.windows[window]
     # A long answer may range over more of a long text than one window holds.
-    margin = min(2 * len(utterance.codes), WINDOW)
+    margin = min(2 * len(utterance.codes), SEARCH.window)
     start, end = max(start - margin, index.bounds[text]), min(end + margin, index.bounds[text + 1])
     match = align(utterance, index.codes[start:end])
     match.place[match.place >= 0] += start - index.bounds[text]
@@ -113,7 +107,9 @@ def match_window(utterance: Utterance, index: InvertedIndex, window: int) -> Mat
 
 def upper_bounds(utterance: Utterance, index: InvertedIndex, windows: Integers) -> Floats:
     """The most bits that each window can earn. Far cheaper than a match, and enough to dismiss most."""
-    return _upper_bounds(utterance.codes, utterance.odds, index.codes, index.windows, windows, _NO_CAPS)
+    return _upper_bounds(
+        utterance.codes, utterance.odds, index.codes, index.windows, windows, _NO_CAPS, USUAL
+    )
 
 
 def all_matches(
@@ -121,8 +117,8 @@ def all_matches(
     index: InvertedIndex,
     windows: Integers,
     *,
-    first: float = _WORTH_TRACING_BITS,
-    further: float = FURTHER_MATCH_BITS,
+    first: float = SEARCH.min_match_bits,
+    further: float = SEARCH.further_match_bits,
 ) -> Iterator[Match]:
     """The best alignment, then the best for the words that are left, and so on."""
     # Setting words aside only lowers a window's bits, so its last known bits stay an upper bound.
@@ -146,10 +142,16 @@ def all_matches(
 
 @numba.njit(cache=True, nogil=True)
 def _upper_bounds(
-    words: Codes, odds: Floats, codes: Codes, spans: Integers, windows: Integers, caps: Floats
+    words: Codes,
+    odds: Floats,
+    codes: Codes,
+    spans: Integers,
+    windows: Integers,
+    caps: Floats,
+    params: HmmParams,
 ) -> Floats:
     bits = np.zeros(len(windows))
     for k, window in enumerate(windows):
         if window >= 0 and spans[window, 2] > spans[window, 1]:
-            bits[k] = alignment_bits(words, odds, codes[spans[window, 1] : spans[window, 2]], caps, USUAL)
+            bits[k] = alignment_bits(words, odds, codes[spans[window, 1] : spans[window, 2]], caps, params)
     return bits

@@ -9,14 +9,13 @@ from operator import itemgetter
 
 import numpy as np
 
+from speechplag.alignment.config import SEARCH
 from speechplag.alignment.matching import Match
-from speechplag.records import Passage, Response
+from speechplag.records import Passage, Response, WordMatch
 from speechplag.text import Tokens, tokenize
 
 #: Where a word starts in the text, and its start and end in seconds.
 WordTime = tuple[int, float, float]
-
-_FEWEST_WORDS = 3
 
 
 def passages_of(
@@ -26,10 +25,10 @@ def passages_of(
     for number in range(match.passage.max(), -1, -1):
         inside = match.passage == number
         agreeing = np.flatnonzero(inside & match.agrees)
-        if len(agreeing) < _FEWEST_WORDS:
+        if len(agreeing) < SEARCH.min_passage_words:
             continue
-        pairs: Iterable[tuple[int, int]] = zip(agreeing.tolist(), match.place[agreeing].tolist(), strict=True)
-        spans = tuple(dict.fromkeys((*tokens.spans[i], *source_tokens.spans[j]) for i, j in pairs))
+        pairs = zip(agreeing.tolist(), match.place[agreeing].tolist(), strict=True)
+        spans = tuple(dict.fromkeys(WordMatch(*tokens.spans[i], *source_tokens.spans[j]) for i, j in pairs))
         (start, _, source_start, _), (_, end, _, source_end) = spans[0], spans[-1]
         yield Passage(
             source=source,

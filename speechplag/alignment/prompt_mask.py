@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from speechplag.alignment.config import SEARCH
 from speechplag.alignment.index import InvertedIndex
 from speechplag.alignment.matching import all_matches, shortlists
 from speechplag.identity import id_key
@@ -14,11 +15,6 @@ from speechplag.lm.utterance import Utterance
 from speechplag.records import Response
 from speechplag.text import tokenize
 from speechplag.text.encoding import Packed, encode
-
-_QUOTATION_BITS = 6.0
-# Text given for some other item is excused only when plainly quoted: ids may be missing or misspelt.
-_OTHER_ITEM_BITS = 15.0
-_LONGEST_SLIP = 2
 
 
 class PromptMask:
@@ -47,11 +43,11 @@ class PromptMask:
             return utterance
         own = np.flatnonzero(self._index.windows[:, 0] == self._numbers.get(utterance.item, -1))
         likely = shortlists(self._index, [utterance], 3 + len(utterance.codes) // 100)[0]
-        for windows, bits in ((own, _QUOTATION_BITS), (likely, _OTHER_ITEM_BITS)):
+        for windows, bits in ((own, SEARCH.quotation_bits), (likely, SEARCH.other_item_bits)):
             for match in all_matches(utterance, self._index, windows, first=bits, further=bits):
                 quoted = np.flatnonzero(match.place >= 0)
                 for before, after in pairwise(quoted):
-                    if after - before <= _LONGEST_SLIP + 1:
+                    if after - before <= SEARCH.max_slip + 1:
                         quoted = np.append(quoted, np.arange(before + 1, after))
                 utterance = utterance.ignoring(quoted)
         return utterance

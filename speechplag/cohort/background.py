@@ -12,30 +12,27 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from speechplag.alignment.config import SEARCH
 from speechplag.alignment.index import InvertedIndex, Speakers
-from speechplag.alignment.matching import LONGEST_PROMPT, USUAL_QUOTATION, Match, all_matches, shortlists
+from speechplag.alignment.matching import Match, all_matches, shortlists
+from speechplag.cohort.config import BACKGROUND
 from speechplag.identity import same_item
 from speechplag.lm.background import Background
 from speechplag.lm.utterance import Utterance
 from speechplag.text.encoding import Packed
 
-#: Fewer speakers than this say too little about what is common.
-FEWEST_SPEAKERS = 20
-_SUSPECT_BITS = 45.0
-_OPENING = 10
-_CROWD_SHARE, _SMALLEST_CROWD = 0.12, 4
-_LARGEST_SAMPLE = 20_000
-
 
 def background_sample(ids: Iterable[str]) -> list[str]:
     """The responses to fit on: all, or a random choice that does not depend on their order."""
-    return sorted(ids, key=lambda id: hashlib.sha256(id.encode(errors="replace")).digest())[:_LARGEST_SAMPLE]
+    return sorted(ids, key=lambda id: hashlib.sha256(id.encode(errors="replace")).digest())[
+        : BACKGROUND.max_responses
+    ]
 
 
 def fit_background(
     ids: Sequence[str], people: Sequence[str], utterances: Sequence[Utterance], bank: InvertedIndex | None
 ) -> Background | None:
-    if len(set(people)) < FEWEST_SPEAKERS:
+    if len(set(people)) < BACKGROUND.min_speakers:
         return None
     batch = InvertedIndex.of(Packed.of(utterance.codes for utterance in utterances))
     person = np.unique(people, return_inverse=True)[1]
@@ -52,11 +49,11 @@ def fit_background(
         ]
     )
     item = np.unique([utterance.item for utterance in utterances], return_inverse=True)[1]
-    following = np.bincount(item, weights=reach > USUAL_QUOTATION)
-    crowded = following >= np.maximum(_CROWD_SHARE * np.bincount(item), _SMALLEST_CROWD)
-    longest = np.where(crowded[item], USUAL_QUOTATION, LONGEST_PROMPT)
+    following = np.bincount(item, weights=reach > SEARCH.usual_quotation)
+    crowded = following >= np.maximum(BACKGROUND.crowd_share * np.bincount(item), BACKGROUND.min_crowd)
+    longest = np.where(crowded[item], SEARCH.usual_quotation, SEARCH.longest_prompt)
     counted = np.flatnonzero(~across_items & (reach <= longest)).tolist()
-    if len({people[i] for i in counted}) < FEWEST_SPEAKERS // 2:
+    if len({people[i] for i in counted}) < BACKGROUND.min_speakers // 2:
         return None
     kept = [utterances[i] for i in counted]
     return Background.of([ids[i] for i in counted], [w.codes for w in kept], [w.item for w in kept])
@@ -67,7 +64,7 @@ def _best_matches(
 ) -> list[Match | None]:
     pairs = zip(utterances, shortlists(index, utterances, 1, speakers), strict=True)
     return [
-        next(all_matches(utterance, index, windows, first=_SUSPECT_BITS), None)
+        next(all_matches(utterance, index, windows, first=BACKGROUND.suspect_bits), None)
         for utterance, windows in pairs
     ]
 
@@ -76,11 +73,13 @@ def _reads_out_a_prompt(match: Match, bank: InvertedIndex) -> bool:
     """Whether response and source open alike for a prompt's length, and then both go their own way."""
     # Stray agreements may trail a quotation, so it ends where the bits earned are at their highest.
     end = int(np.argmax(np.cumsum(match.earned)))
-    if not match.agrees[:_OPENING].any() or match.stretch.start >= _OPENING:
+    if not match.agrees[: BACKGROUND.opening].any() or match.stretch.start >= BACKGROUND.opening:
         return False
     source_end, source_length = (
         match.place[: end + 1].max(),
         bank.bounds[match.text + 1] - bank.bounds[match.text],
     )
     left_over = min(len(match.place) - end, source_length - source_end)
-    return bool(source_end <= USUAL_QUOTATION + _OPENING and left_over >= USUAL_QUOTATION)
+    return bool(
+        source_end <= SEARCH.usual_quotation + BACKGROUND.opening and left_over >= SEARCH.usual_quotation
+    )

@@ -10,10 +10,12 @@ from itertools import islice
 
 import numpy as np
 
+from speechplag.alignment.config import SEARCH
 from speechplag.alignment.index import InvertedIndex
-from speechplag.alignment.matching import USUAL_QUOTATION, Match, align, all_matches, shortlists, upper_bounds
-from speechplag.cohort.consensus import LONGEST_TEXT, rebuild
-from speechplag.cohort.links import JOIN_BITS, is_evidence
+from speechplag.alignment.matching import Match, align, all_matches, shortlists, upper_bounds
+from speechplag.cohort.config import CLUSTERING
+from speechplag.cohort.consensus import rebuild
+from speechplag.cohort.links import is_evidence
 from speechplag.cohort.roster import Roster
 from speechplag.identity import same_item
 from speechplag.lm.utterance import Utterance
@@ -21,10 +23,6 @@ from speechplag.text.encoding import Packed, encode
 
 #: For each row, the rows it is linked with and the bits of each link.
 Graph = Mapping[int, Mapping[int, float]]
-
-_VOTERS = 24
-_SEARCHED = 40
-_GROWTH_ROUNDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +35,10 @@ class Group:
 def candidates_for(words: Sequence[str], index: InvertedIndex) -> set[int]:
     """The texts of the index that might follow these words."""
     utterance = Utterance.of(" ".join(words))
-    windows = shortlists(index, [utterance], _SEARCHED)[0]
-    return set(index.windows[windows[upper_bounds(utterance, index, windows) >= JOIN_BITS], 0].tolist())
+    windows = shortlists(index, [utterance], CLUSTERING.text_neighbours)[0]
+    return set(
+        index.windows[windows[upper_bounds(utterance, index, windows) >= CLUSTERING.join_bits], 0].tolist()
+    )
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,10 @@ class Clusterer:
         if len(members) < 2:
             return None
         group, words = None, self._first_draft(seed, members[1])
-        for _ in range(_GROWTH_ROUNDS):
-            words = rebuild(words, [self.utterance(row) for row in self._one_each(members)[:_VOTERS]])
+        for _ in range(CLUSTERING.growth_rounds):
+            words = rebuild(
+                words, [self.utterance(row) for row in self._one_each(members)[: CLUSTERING.max_voters]]
+            )
             found = self._followers(words, members, taken) if words else {}
             if len(self._one_each(list(found))) < 2:
                 break
@@ -79,12 +81,12 @@ class Clusterer:
     def _first_draft(self, seed: int, partner: int) -> list[str]:
         """The seed's words; of a long response, those around what it shares with its partner."""
         utterance, start = self.utterance(seed), 0
-        if len(utterance.codes) > LONGEST_TEXT:
-            theirs = InvertedIndex.of(Packed.of([self.roster.texts[partner]]))
+        if len(utterance.codes) > CLUSTERING.max_text:
+            theirs = InvertedIndex.of(Packed.of([self.roster.texts.row(partner)]))
             for match in islice(all_matches(utterance, theirs, shortlists(theirs, [utterance], 1)[0]), 1):
-                strongest = int(np.argmax(np.convolve(match.earned, np.ones(USUAL_QUOTATION), "same")))
-                start = max(0, strongest - LONGEST_TEXT // 2)
-        return utterance.tokens.words[start : start + LONGEST_TEXT]
+                strongest = int(np.argmax(np.convolve(match.earned, np.ones(SEARCH.usual_quotation), "same")))
+                start = max(0, strongest - CLUSTERING.max_text // 2)
+        return utterance.tokens.words[start : start + CLUSTERING.max_text]
 
     def _one_each(self, rows: list[int]) -> list[int]:
         first: dict[str, int] = {}
@@ -93,7 +95,7 @@ class Clusterer:
         return list(first.values())
 
     def _followers(self, words: list[str], members: list[int], taken: set[int]) -> dict[int, Match]:
-        codes, needed = encode(words), JOIN_BITS + self.index.chance_bits
+        codes, needed = encode(words), CLUSTERING.join_bits + self.index.chance_bits
         items, known = {self.roster.items[row] for row in members}, set(members)
         waiting = (candidates_for(words, self.index) | known) - taken
         seen, found = set(waiting), {}

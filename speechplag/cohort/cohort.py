@@ -8,6 +8,7 @@ from speechplag.alignment.index import InvertedIndex
 from speechplag.alignment.prompt_mask import PromptMask
 from speechplag.cohort import state as stored
 from speechplag.cohort.clustering import Clusterer, Graph, candidates_for, graph_of
+from speechplag.cohort.config import TASK_TEXT
 from speechplag.cohort.links import find_links, for_linking
 from speechplag.cohort.members import describe
 from speechplag.cohort.roster import Roster
@@ -21,7 +22,6 @@ from speechplag.text.encoding import Codes, Packed, encode
 LookUp = Callable[[int], tuple[Response, Utterance]]
 
 _CHUNK = 1000
-_TASK_TEXT_SAMPLE = 200
 
 
 class Cohort:
@@ -119,7 +119,7 @@ class Cohort:
 
     def _members_echoed_by(self, rows: list[int]) -> set[int]:
         """Members of the clusters whose text one of these rows might follow, though too weakly for a link."""
-        index = InvertedIndex.of(Packed.of(self._roster.texts[row] for row in rows))
+        index = InvertedIndex.of(Packed.of(self._roster.texts.row(row) for row in rows))
         echoed = (c for c in self._findings.clusters if candidates_for(c.text.split(), index))
         return {row for cluster in echoed for row in self._rows_of(cluster)}
 
@@ -159,7 +159,7 @@ class Cohort:
         roster, findings = self._roster, self._findings
         speakers: dict[str, dict[str, int]] = defaultdict(dict)
         for row, item in enumerate(roster.items):
-            wanted = item in items and len(speakers[item]) < _TASK_TEXT_SAMPLE
+            wanted = item in items and len(speakers[item]) < TASK_TEXT.max_speakers
             if wanted and not roster.earlier[row]:
                 speakers[item].setdefault(roster.people[row], row)
         findings.task_texts = [text for text in findings.task_texts if id_key(text.item) not in items]

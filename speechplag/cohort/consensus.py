@@ -8,16 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from speechplag.alignment.matching import Match, align
+from speechplag.cohort.config import CLUSTERING
 from speechplag.lm.utterance import Utterance
 from speechplag.text.encoding import encode
-
-#: A canned answer is a few minutes of speech at most, and alignment costs the product of two lengths.
-LONGEST_TEXT = 800
-_ROUNDS = 4
-# Where speakers disagree for this many words or fewer, one version stands in, to keep the text readable.
-_LONGEST_DOUBT = 5
-_BRIDGE = 8
-_LONGEST_OVERHANG = 120
 
 
 @dataclass(slots=True)
@@ -34,7 +27,7 @@ class _Ballot:
 def rebuild(seed: list[str], speakers: Sequence[Utterance]) -> list[str]:
     """The words that the speakers have in common, starting from a first draft. One wording a speaker."""
     draft = seed
-    for rounds_left in reversed(range(_ROUNDS)):
+    for rounds_left in reversed(range(CLUSTERING.voting_rounds)):
         codes = encode(draft)
         aligned = [
             (utterance, match) for utterance in speakers if (match := align(utterance, codes)).agrees.any()
@@ -46,7 +39,7 @@ def rebuild(seed: list[str], speakers: Sequence[Utterance]) -> list[str]:
         draft = _winners(draft[start:end], ballots[start:end])
         if rounds_left > 1:
             before, after = _overhangs(aligned, start, end)
-            draft = (_most_typical(before) + draft + _most_typical(after))[:LONGEST_TEXT]
+            draft = (_most_typical(before) + draft + _most_typical(after))[: CLUSTERING.max_text]
     return draft
 
 
@@ -76,11 +69,11 @@ def _common_stretch(ballots: list[_Ballot], matches: list[Match]) -> tuple[int, 
         return 0, 0
     start, end = int(shared[0]), int(shared[-1]) + 1
     spans = np.array([(match.stretch[0], match.stretch[-1]) for match in matches])
-    for cut in range(start + _BRIDGE, end - _BRIDGE):
-        left, right = spans[:, 0] < cut - _BRIDGE, spans[:, 1] > cut + _BRIDGE
+    for cut in range(start + CLUSTERING.bridge, end - CLUSTERING.bridge):
+        left, right = spans[:, 0] < cut - CLUSTERING.bridge, spans[:, 1] > cut + CLUSTERING.bridge
         alone = min((left & ~right).sum(), (right & ~left).sum())
         if (left & right).sum() <= alone / 3 and alone >= 3:
-            edge = min(cut + _BRIDGE, end)
+            edge = min(cut + CLUSTERING.bridge, end)
             return (start, edge) if left.sum() >= right.sum() else (edge, end)
     return start, end
 
@@ -93,7 +86,7 @@ def _winners(draft: list[str], ballots: list[_Ballot]) -> list[str]:
         most_add = 2 * sum(bool(said) for said in ballot.after) > len(ballot.after)
         added = _most_typical(ballot.after) if most_add else []
         if ballot.words[word] >= 2 and ballot.silent <= ballot.words.total():
-            words += [*(doubtful if len(doubtful) <= _LONGEST_DOUBT else []), word, *added]
+            words += [*(doubtful if len(doubtful) <= CLUSTERING.max_doubt else []), word, *added]
             doubtful = []
         elif ballot.silent < ballot.words.total():
             doubtful += [word, *added]
@@ -107,10 +100,10 @@ def _overhangs(
     before, after = [], []
     for utterance, match in aligned:
         inside = np.flatnonzero(match.agrees & (match.place >= start) & (match.place < end))
-        if len(inside) and match.place[inside[0]] < start + 2 * _BRIDGE:
-            before.append(utterance.tokens.words[: inside[0]][-_LONGEST_OVERHANG:])
-        if len(inside) and match.place[inside[-1]] >= end - 2 * _BRIDGE:
-            after.append(utterance.tokens.words[inside[-1] + 1 :][:_LONGEST_OVERHANG])
+        if len(inside) and match.place[inside[0]] < start + 2 * CLUSTERING.bridge:
+            before.append(utterance.tokens.words[: inside[0]][-CLUSTERING.max_overhang :])
+        if len(inside) and match.place[inside[-1]] >= end - 2 * CLUSTERING.bridge:
+            after.append(utterance.tokens.words[inside[-1] + 1 :][: CLUSTERING.max_overhang])
     return before, after
 
 

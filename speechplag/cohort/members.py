@@ -9,19 +9,17 @@ from speechplag.alignment.index import InvertedIndex, Speakers
 from speechplag.alignment.matching import all_matches, shortlists
 from speechplag.alignment.passages import passages_of, timed
 from speechplag.cohort.clustering import Group
+from speechplag.cohort.config import CLUSTERING
 from speechplag.lm.utterance import Utterance
 from speechplag.records import Cluster, Member, Passage, Response
 from speechplag.text import Tokens
 from speechplag.text.encoding import Packed
 
-# Partners are sought among the strongest members, so that a crowd costs no more each than a pair.
-_PARTNERS = 30
-
 
 def describe(name: str, group: Group, look_up: Callable[[int], tuple[Response, Utterance]]) -> Cluster:
     text = " ".join(group.words)
     tokens = _as_written(group.words)
-    partners = [look_up(row) for row in islice(group.members, _PARTNERS)]
+    partners = [look_up(row) for row in islice(group.members, CLUSTERING.max_partners)]
     index = InvertedIndex.of(Packed.of(utterance.codes for _, utterance in partners))
     members = []
     for row, match in group.members.items():

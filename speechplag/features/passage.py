@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from speechplag.alignment.hmm import FRAMED, LOOSE, USUAL, alignment_bits
-from speechplag.alignment.index import WINDOW
-from speechplag.alignment.matching import LONGEST_PROMPT, USUAL_QUOTATION, Match
-from speechplag.lm.background import LARGEST_ODDS, chance_odds
+from speechplag.alignment.config import FRAMED, LOOSE, SEARCH, USUAL
+from speechplag.alignment.hmm import alignment_bits
+from speechplag.alignment.matching import Match
+from speechplag.lm.background import chance_odds
+from speechplag.lm.config import LM
 from speechplag.lm.utterance import Utterance
 from speechplag.text.encoding import Codes, Floats
 
@@ -18,7 +19,7 @@ FEATURES = {
     "order_bits": "strength of the match in word order, rare words aside (bits)",
     "loose_bits": "strength of the match, allowing for misremembering (bits)",
     "framed_bits": "strength of the match, allowing for own words in between (bits)",
-    "beyond_quote_bits": f"strength of the match without its best {USUAL_QUOTATION} words (bits)",
+    "beyond_quote_bits": f"strength of the match without its best {SEARCH.usual_quotation} words (bits)",
     "body_bits": "strength of the match where the source is not quoting a prompt (bits)",
     "matched_words": "words that agree with the source",
     "source_reach": "length of source followed (words)",
@@ -46,10 +47,10 @@ def passage_features(
     if not matches:
         return features
     best, codes = matches[0], utterance.codes
-    source, caps = best.other, np.full(len(best.other), LARGEST_ODDS)
-    general_odds = chance_odds(codes, utterance.prior) * (utterance.odds > 0)
+    source, caps = best.other, np.full(len(best.other), LM.max_odds)
+    general_odds = chance_odds(codes, utterance.prior, LM) * (utterance.odds > 0)
     # With the prompt given and set aside already, the source's opening is as telling as the rest.
-    opening_end = answer.start + (0 if task_known else LONGEST_PROMPT)
+    opening_end = answer.start + (0 if task_known else SEARCH.longest_prompt)
     bits = {
         "passage_bits": best.bits,
         "total_bits": sum(match.bits for match in matches),
@@ -64,8 +65,8 @@ def passage_features(
     shape = {
         "matched_words": float(matched),
         "source_reach": float(reach),
-        "source_share": min(1.0, reach / min(len(answer), WINDOW)),
-        "source_offset": float(LONGEST_PROMPT - max(0, opening_end - best.stretch.start)),
+        "source_share": min(1.0, reach / min(len(answer), SEARCH.window)),
+        "source_offset": float(SEARCH.longest_prompt - max(0, opening_end - best.stretch.start)),
         "longest_run": float(_longest_run(best)),
         "passage_density": matched / int((best.passage >= 0).sum()),
         "topic_echo": _topic_echo(codes, best.agrees, general_odds),
@@ -81,7 +82,7 @@ def _topic_echo(codes: Codes, agrees: np.ndarray, odds: Floats) -> float:
     has, so the measure fades out as the match grows from a usual quotation to the longest.
     """
     rare, free = codes[agrees & (odds > _RARE_ODDS)].tolist(), set(codes[~agrees].tolist())
-    excusable = (LONGEST_PROMPT - int(agrees.sum())) / (LONGEST_PROMPT - USUAL_QUOTATION)
+    excusable = (SEARCH.longest_prompt - int(agrees.sum())) / (SEARCH.longest_prompt - SEARCH.usual_quotation)
     return sum(code in free for code in rare) / max(1, len(rare)) * min(1.0, max(0.0, excusable))
 
 

@@ -1,4 +1,4 @@
-"""How probable each word of a response is by chance, given what other candidates say."""
+"""The background: an n-gram language model of what other candidates say, with absolute discounting."""
 
 import hashlib
 import io
@@ -12,18 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechplag.errors import RunError
+from speechplag.lm.config import LM, LanguageModelConfig
 from speechplag.text.encoding import Codes, Floats, gram_key
 
 _FORMAT = 1
 _ORDERS = 3
-# For phrases of 1 to 3 words: the sightings of a context that weigh as much as a shorter one's estimate.
-_ALL_ITEMS_DOUBT = (1000.0, 30.0, 10.0)
-_SAME_ITEM_DOUBT = (500.0, 5.0, 1.0)
-_PRIOR_SHARE = 0.5
-# People repeat their own words and phrases, and a repeat is no new evidence.
-_OWN_WORD, _OWN_PHRASE = 0.01, 0.25
-#: No single word is allowed to prove much: a name or a topic word is rare for honest speakers too.
-LARGEST_ODDS = 2.0**13
 
 # The columns of counts: times a phrase was said, times before another word, and how many different ones.
 _SAID, _CONTINUED, _FOLLOWERS = range(3)
@@ -57,7 +50,7 @@ class Background:
     def refine(self, text: Codes, prior: Floats, *, item: str, without: Codes, discount: int) -> Floats:
         """The prior probability of each word, moved towards what all responses but one say."""
         salt = _item_salt(item)
-        return _refine(_keys(text, salt), prior, _keys(without, salt), self.keys, self.counts, discount)
+        return _refine(_keys(text, salt), prior, _keys(without, salt), self.keys, self.counts, discount, LM)
 
     def words_for(self, item: str) -> int:
         """How many words were counted for an item, or for all when it has no name."""
@@ -93,7 +86,7 @@ class Background:
 
 
 def _item_salt(item: str) -> int:
-    return crc32(item.casefold().encode()) + 1
+    return crc32(item.encode()) + 1
 
 
 @numba.njit(cache=True, nogil=True)
@@ -135,7 +128,15 @@ def _count(keys: Keys, table: Keys, counts: Counts) -> None:
 
 
 @numba.njit(cache=True, nogil=True)
-def _refine(keys: Keys, prior: Floats, own_keys: Keys, table: Keys, counts: Counts, discount: int) -> Floats:
+def _refine(
+    keys: Keys,
+    prior: Floats,
+    own_keys: Keys,
+    table: Keys,
+    counts: Counts,
+    discount: int,
+    config: LanguageModelConfig,
+) -> Floats:
     # A response that was counted must not vouch for itself.
     size = 1 << int(np.log2(own_keys.size) + 2)
     own_table, own = np.zeros(size, np.uint64), np.zeros((size, 3), np.uint32)
@@ -155,28 +156,28 @@ def _refine(keys: Keys, prior: Floats, own_keys: Keys, table: Keys, counts: Coun
         chance = prior[i]
         for n in range(min(_ORDERS, i + 1)):
             for scope in range(2):
-                doubt = _SAME_ITEM_DOUBT[n] if scope else _ALL_ITEMS_DOUBT[n]
+                smoothing = config.same_item_smoothing[n] if scope else config.all_items_smoothing[n]
                 said = max(others[i + 1, scope, n + 1, _SAID] - discount, 0.0)
                 context = others[i, scope, n]
                 freed = min(discount * context[_FOLLOWERS], context[_CONTINUED])
-                chance = (said + (doubt + freed) * chance) / (context[_CONTINUED] + doubt)
+                chance = (said + (smoothing + freed) * chance) / (context[_CONTINUED] + smoothing)
             if n == 0:
                 # Single-word counts ignore the context that the prior knows, so they only get a share.
-                chance = _PRIOR_SHARE * prior[i] + (1 - _PRIOR_SHARE) * chance
+                chance = config.prior_share * prior[i] + (1 - config.prior_share) * chance
         refined[i] = chance
     return refined
 
 
 @numba.njit(cache=True, nogil=True)
-def chance_odds(codes: Codes, probabilities: Floats) -> Floats:
+def chance_odds(codes: Codes, probabilities: Floats, config: LanguageModelConfig) -> Floats:
     """One over each word's probability, allowing for what the speaker has already said."""
     odds, said = np.empty(len(codes)), {np.uint64(0)}
     for i in range(len(codes)):
         chance = probabilities[i]
         word, phrase = gram_key(codes, i + 1, 1, 0), gram_key(codes, i + 1, min(i + 1, 2), 1)
         if word in said:
-            chance += _OWN_PHRASE if phrase in said else _OWN_WORD
+            chance += config.repeated_bigram if phrase in said else config.repeated_word
         said.add(word)
         said.add(phrase)
-        odds[i] = min(max(1 / chance, 1.0), LARGEST_ODDS)
+        odds[i] = min(max(1 / chance, 1.0), config.max_odds)
     return odds

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from speechplag.lm.config import LM
+
 # The model answers in logarithms to this base, and with a huge negative one for a word it lacks.
 _LOG_BASE = 1.0001
-_UNKNOWN_WORD = 2.0**-22
 
 
 @cache
@@ -24,4 +25,4 @@ def prior_probabilities(words: Sequence[str]) -> NDArray[np.float64]:
     """P(word | the two words before it), for each word."""
     newest_first = zip(words, ["<s>", *words], ["<s>", "<s>", *words], strict=False)
     logs = np.fromiter(map(_model().prob, newest_first), np.float64, len(words))
-    return np.maximum(np.exp(logs * math.log(_LOG_BASE)), _UNKNOWN_WORD)
+    return np.maximum(np.exp(logs * math.log(_LOG_BASE)), LM.unknown_word)

@@ -7,11 +7,13 @@ from itertools import compress
 import numpy as np
 
 from speechplag.identity import id_key
-from speechplag.lm.background import LARGEST_ODDS, Background, chance_odds
+from speechplag.lm.background import Background, chance_odds
+from speechplag.lm.config import LM
 from speechplag.lm.prior import prior_probabilities
-from speechplag.text import Tokens, tokenize, without_loops
+from speechplag.text import Tokens, tokenize
 from speechplag.text.encoding import Codes, Floats, encode
 from speechplag.text.hallucinations import without_hallucinations
+from speechplag.text.loops import without_loops
 
 # A run reads each response for the background, the bank and the cohort. This many take about 130 MB.
 _REMEMBERED = 10_000
@@ -39,7 +41,7 @@ class Utterance:
     def of(cls, text: str, item: str = "") -> "Utterance":
         tokens = spoken_tokens(text)
         codes, prior = encode(tokens.words), prior_probabilities(tokens.words)
-        return cls(tokens, id_key(item), codes, prior, chance_odds(codes, prior))
+        return cls(tokens, id_key(item), codes, prior, chance_odds(codes, prior, LM))
 
     @property
     def counted_words(self) -> list[str]:
@@ -55,7 +57,7 @@ class Utterance:
         chances = background.refine(
             self.codes, self.prior, item=self.item, without=self.codes, discount=sightings_ignored
         )
-        odds = chance_odds(self.codes, chances) * (self.odds > 0)
+        odds = chance_odds(self.codes, chances, LM) * (self.odds > 0)
         return replace(self, odds=odds, background=background, sightings_ignored=sightings_ignored)
 
     def ignoring(self, places: np.ndarray) -> "Utterance":
@@ -69,7 +71,7 @@ class Utterance:
         After a misheard word, the rest of a phrase that everyone says would look new. The other text
         still has the phrase whole, so its words are judged in their own context too.
         """
-        unseen = np.full(len(text), 1 / LARGEST_ODDS)
+        unseen = np.full(len(text), 1 / LM.max_odds)
         if self.background is None:
             return 1 / unseen
         chances = self.background.refine(

@@ -1,10 +1,9 @@
 """Words as numbers, so that kernels can compare them and stored tables hold no text."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence, Sized
 from functools import lru_cache
-from itertools import chain
+from typing import NamedTuple
 from zlib import crc32
 
 import numba
@@ -33,24 +32,24 @@ def encode(words: Sequence[str]) -> Codes:
     return np.fromiter(map(word_code, words), np.uint32, len(words))
 
 
-@dataclass(frozen=True, slots=True)
-class Packed:
-    """Many coded texts end to end. Text `i` is `codes[bounds[i]:bounds[i + 1]]`."""
+class Packed(NamedTuple):
+    """Lists of numbers laid end to end, which compiled kernels can read and files hold as they are."""
 
-    codes: Codes
-    bounds: NDArray[np.int64]
+    codes: np.ndarray
+    #: List `i` is `codes[bounds[i] : bounds[i + 1]]`.
+    bounds: np.ndarray
 
     @classmethod
     def of(cls, texts: Iterable[Codes]) -> "Packed":
         parts = list(texts)
-        bounds = np.cumsum(list(chain([0], map(len, parts))), dtype=np.int64)
-        return cls(np.concatenate([np.empty(0, np.uint32), *parts]), bounds)
+        return cls(np.concatenate([np.empty(0, np.uint32), *parts]), bounds_of(parts))
 
-    def __len__(self) -> int:
-        return len(self.bounds) - 1
-
-    def __getitem__(self, i: int) -> Codes:
+    def row(self, i: int) -> Codes:
         return self.codes[self.bounds[i] : self.bounds[i + 1]]
+
+
+def bounds_of(lists: Iterable[Sized]) -> Integers:
+    return np.cumsum([0, *map(len, lists)], dtype=np.int64)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechplag.alignment import hmm as model
+from speechplag.alignment import hmm
+from speechplag.alignment.config import FRAMED, LOOSE, USUAL
 from speechplag.alignment.index import InvertedIndex
 from speechplag.alignment.matching import align, shortlists
 from speechplag.lm.background import Background
@@ -19,47 +20,47 @@ SOURCE = encode(tokenize(LIGHTHOUSE).words)
 few_words = st.lists(st.sampled_from(["cat", "dog", "fish", "bird"]), min_size=1, max_size=7)
 
 
-def by_summing_every_path(words, odds, text, manner):
+def by_summing_every_path(words, odds, text, params):
     """The model's definition, written forwards with explicit gap lengths."""
-    unlike = 1 - manner.same - model.SAME_STEM - model.SAME_ONSET
+    unlike = 1 - params.same - params.same_stem - params.same_onset
 
     @cache
     def own(i):
         return (
-            1.0 if i == len(words) else own(i + 1) + model.ENTER * sum(copy(i, j) for j in range(len(text)))
+            1.0 if i == len(words) else own(i + 1) + params.enter * sum(copy(i, j) for j in range(len(text)))
         )
 
     @cache
     def copy(i, j):
-        onward = model.LEAVE * own(i + 1)
+        onward = params.leave * own(i + 1)
         for said in range(len(words) - i - 1):
             for missed in range(len(text) - j - 1):
                 onward += step(said, missed) * copy(i + 1 + said, j + 1 + missed)
-        return (unlike + manner.same * odds * (words[i] == text[j])) * onward
+        return (unlike + params.same * odds * (words[i] == text[j])) * onward
 
     def step(said, missed):
         def lasting(more, length):
             return (1 - more) * more ** (length - 1)
 
         if not said:
-            follow = 1 - manner.add - manner.drop - manner.digress - model.LEAVE
-            return manner.drop * lasting(model.DROP_MORE, missed) if missed else follow
-        away = manner.digress * lasting(model.DIGRESS_MORE, said) * lasting(model.SKIP_MORE, missed + 1)
-        return away + (0 if missed else manner.add * lasting(model.ADD_MORE, said))
+            follow = 1 - params.add - params.drop - params.digress - params.leave
+            return params.drop * lasting(params.drop_more, missed) if missed else follow
+        away = params.digress * lasting(params.digress_more, said) * lasting(params.skip_more, missed + 1)
+        return away + (0 if missed else params.add * lasting(params.add_more, said))
 
     return math.log2(own(0))
 
 
-@given(few_words, few_words, st.sampled_from([model.USUAL, model.LOOSE, model.FRAMED]))
-def test_bits_equal_the_sum_over_all_alignments(words, text, manner):
+@given(few_words, few_words, st.sampled_from([USUAL, LOOSE, FRAMED]))
+def test_bits_equal_the_sum_over_all_alignments(words, text, params):
     odds, caps = np.full(len(words), 900.0), np.full(len(text), 1000.0)
-    bits = model.alignment_bits(encode(words), odds, encode(text), caps, manner)
-    assert bits == pytest.approx(by_summing_every_path(words, 900.0, text, manner), abs=1e-6)
+    bits = hmm.alignment_bits(encode(words), odds, encode(text), caps, params)
+    assert bits == pytest.approx(by_summing_every_path(words, 900.0, text, params), abs=1e-6)
 
 
 def test_a_very_long_copy_does_not_overflow():
     codes = encode([f"w{i}" for i in range(1500)])
-    bits, passage, place, _ = model.trace(codes, np.full(1500, 8000.0), codes, np.full(1500, 8000.0))
+    bits, passage, place, _ = hmm.trace(codes, np.full(1500, 8000.0), codes, np.full(1500, 8000.0), USUAL)
     assert bits == pytest.approx(1500 * math.log2(0.72 * 8000 * 0.79), rel=0.01)
     assert place.tolist() == list(range(1500))
     assert set(passage) == {0}
@@ -100,8 +101,8 @@ def test_what_an_items_cohort_says_is_worth_little():
 
 def test_a_counted_response_and_one_other_do_not_discount_their_own_words():
     background = background_of([LIGHTHOUSE, LIGHTHOUSE + " indeed", *(r.text for r in honest_answers(20))])
-    wording = Utterance.of(LIGHTHOUSE, "q1")
-    assert align(wording.against(background), SOURCE).bits > 0.9 * align(wording, SOURCE).bits
+    utterance = Utterance.of(LIGHTHOUSE, "q1")
+    assert align(utterance.against(background), SOURCE).bits > 0.9 * align(utterance, SOURCE).bits
 
 
 def test_background_is_stored_whole_and_without_words():
@@ -109,8 +110,8 @@ def test_background_is_stored_whole_and_without_words():
     stored = background.to_bytes()
     loaded = Background.from_bytes(stored)
     assert (loaded.members, loaded.signature) == (background.members, background.signature)
-    wording = Utterance.of(BAKERY, "q1")
-    assert wording.against(loaded).odds.tolist() == wording.against(background).odds.tolist()
+    utterance = Utterance.of(BAKERY, "q1")
+    assert utterance.against(loaded).odds.tolist() == utterance.against(background).odds.tolist()
     assert b"lighthouse" not in stored
 
 

@@ -12,20 +12,15 @@ import numpy as np
 
 from speechplag.errors import InputError
 from speechplag.features.similarity import bleu, lsa
-from speechplag.features.similarity.vocabulary import (
-    Lists,
-    find,
-    load_array,
-    number_words,
-    save_arrays,
-    word_keys,
-)
+from speechplag.features.similarity.vocabulary import find, number_words, word_keys
 from speechplag.features.similarity.wordnet.similarity import TABLES_VERSION, WordNetSimilarity
 from speechplag.features.similarity.wordnet.thesaurus import (
     ThesaurusSimilarity,
     build_thesaurus,
     installed_thesaurus,
 )
+from speechplag.io.arrays import load_array, save_arrays
+from speechplag.text.encoding import Packed
 
 BLEU_FEATURES = {
     f"bleu_{order}": f"overlap of wording with a source (BLEU-{order})" for order in range(1, bleu.ORDERS + 1)
@@ -67,7 +62,7 @@ class SimilarityFeatures:
             raise InputError(f"{folder} was built by another version of speechplag. Delete it and run again.")
         self.signature = _signature(manifest["thesaurus"])
         self._vocabulary = load_array(folder, "vocabulary")
-        self._sources = Lists(load_array(folder, "source_words"), load_array(folder, "source_starts"))
+        self._sources = Packed(load_array(folder, "source_words"), load_array(folder, "source_starts"))
         self._lsa = lsa.Lsa(folder)
         self._wordnet = WordNetSimilarity(self._vocabulary, self._sources)
         self._thesaurus = (
@@ -88,8 +83,8 @@ class SimilarityFeatures:
         keys = word_keys(words)
         order = np.argsort(keys)
         vocabulary = keys[order]
-        sources = Lists(find(vocabulary, keys)[numbered.items], numbered.starts)
-        save_arrays(folder, vocabulary=vocabulary, source_words=sources.items, source_starts=sources.starts)
+        sources = Packed(find(vocabulary, keys)[numbered.codes], numbered.bounds)
+        save_arrays(folder, vocabulary=vocabulary, source_words=sources.codes, source_starts=sources.bounds)
         lsa.build_lsa(documents, vocabulary, sources, folder)
         installed = installed_thesaurus() if thesaurus else None
         if installed:
@@ -105,7 +100,7 @@ class SimilarityFeatures:
         means all sources. With no words or no source a row is NaN, as are the WordNet measures of a
         response with no noun or verb.
         """
-        source_count = len(self._sources.starts) - 1
+        source_count = len(self._sources.bounds) - 1
         if shortlists is None:
             shortlists = np.broadcast_to(np.arange(source_count), (len(responses), source_count))
         elif shortlists.ndim != 2 or len(shortlists) != len(responses):
@@ -122,8 +117,8 @@ class SimilarityFeatures:
     def _measure(self, responses: Sequence[list[str]], shortlists: np.ndarray) -> np.ndarray:
         words, numbered = number_words(responses)
         keys = word_keys(words)
-        in_bank = Lists(find(self._vocabulary, keys)[numbered.items], numbered.starts)
-        in_wordnet = Lists(self._wordnet.entries(keys)[numbered.items], numbered.starts)
+        in_bank = Packed(find(self._vocabulary, keys)[numbered.codes], numbered.bounds)
+        in_wordnet = Packed(self._wordnet.entries(keys)[numbered.codes], numbered.bounds)
         rows = np.column_stack(
             [
                 bleu.best_bleu(in_bank, self._sources, shortlists, len(self._vocabulary)),
@@ -133,5 +128,5 @@ class SimilarityFeatures:
         )
         if self._thesaurus:
             rows[:, list(FEATURES).index("wn_lin")] = self._thesaurus.best(words, numbered, shortlists)
-        rows[(np.diff(numbered.starts) == 0) | (shortlists < 0).all(axis=1)] = np.nan
+        rows[(np.diff(numbered.bounds) == 0) | (shortlists < 0).all(axis=1)] = np.nan
         return rows

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numba import njit
 
-from speechplag.features.similarity.vocabulary import Lists
+from speechplag.text.encoding import Packed
 
 if TYPE_CHECKING:
     from sacrebleu.metrics import BLEU
@@ -28,9 +28,9 @@ def definition(order: int) -> "BLEU":
     return BLEU(max_ngram_order=order, effective_order=True, tokenize="none")
 
 
-def best_bleu(responses: Lists, sources: Lists, shortlists: np.ndarray, vocabulary_size: int) -> np.ndarray:
+def best_bleu(responses: Packed, sources: Packed, shortlists: np.ndarray, vocabulary_size: int) -> np.ndarray:
     """Each order's maximum over the shortlist, 0 to 100. A word that no source has is -1."""
-    longest = int(np.diff(responses.starts).max(initial=0))
+    longest = int(np.diff(responses.bounds).max(initial=0))
     logs = np.log(np.arange(longest + 1).clip(min=1))
     best = np.full((len(shortlists), ORDERS), -np.inf)
     _best_logs(responses, sources, shortlists, np.zeros(vocabulary_size, np.uint32), logs, best)
@@ -39,8 +39,8 @@ def best_bleu(responses: Lists, sources: Lists, shortlists: np.ndarray, vocabula
 
 @njit(cache=True, nogil=True)
 def _best_logs(
-    responses: Lists,
-    sources: Lists,
+    responses: Packed,
+    sources: Packed,
     shortlists: np.ndarray,
     word_nodes: np.ndarray,
     logs: np.ndarray,
@@ -49,13 +49,13 @@ def _best_logs(
     pairs = np.zeros(_PAIR_SLOTS, np.uint8)
     correct = np.empty(ORDERS, np.int64)
     for i in range(len(shortlists)):
-        response = responses.items[responses.starts[i] : responses.starts[i + 1]]
+        response = responses.codes[responses.bounds[i] : responses.bounds[i + 1]]
         trie, word_counts = _plant_trie(response, word_nodes, pairs)
         unused = np.empty_like(word_counts)
         for turn in range(shortlists.shape[1]):
             source = shortlists[i, turn]
             if source >= 0:
-                words = sources.items[sources.starts[source] : sources.starts[source + 1]]
+                words = sources.codes[sources.bounds[source] : sources.bounds[source + 1]]
                 for node in range(len(unused)):
                     unused[node] = word_counts[node]
                 _count_matches(words, word_nodes, pairs, trie, unused, turn + 1, correct)

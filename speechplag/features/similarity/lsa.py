@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numba import njit
 
-from speechplag.features.similarity.vocabulary import Lists, find, load_array, save_arrays, word_keys
+from speechplag.features.similarity.vocabulary import find, word_keys
+from speechplag.io.arrays import load_array, save_arrays
+from speechplag.text.encoding import Packed
 
 if TYPE_CHECKING:
     from gensim.corpora import Dictionary
@@ -40,7 +42,7 @@ def fit_models(documents: Sequence[list[str]]) -> "tuple[Dictionary, TfidfModel,
     return dictionary, tfidf, lsi
 
 
-def build_lsa(documents: Sequence[list[str]], vocabulary: np.ndarray, sources: Lists, folder: Path) -> None:
+def build_lsa(documents: Sequence[list[str]], vocabulary: np.ndarray, sources: Packed, folder: Path) -> None:
     """`sources` are the documents as lists of places in `vocabulary`, which holds word keys."""
     rows = np.full(len(vocabulary), -1, np.int32)
     word_vectors = np.zeros((0, 1), np.float32)
@@ -61,20 +63,20 @@ class Lsa:
         self._rows, self._words = load_array(folder, "lsa_rows"), load_array(folder, "lsa_words")
         self._sources = load_array(folder, "lsa_sources")
 
-    def best(self, responses: Lists, shortlists: np.ndarray) -> np.ndarray:
+    def best(self, responses: Packed, shortlists: np.ndarray) -> np.ndarray:
         """The highest cosine in each shortlist. A word that no source has is -1."""
         vectors = _unit_vectors(responses, self._rows, self._words)
         return _best_cosines(vectors, self._sources, shortlists).clip(-1, 1)
 
 
 @njit(cache=True, nogil=True)
-def _unit_vectors(texts: Lists, rows: np.ndarray, word_vectors: np.ndarray) -> np.ndarray:
+def _unit_vectors(texts: Packed, rows: np.ndarray, word_vectors: np.ndarray) -> np.ndarray:
     topics = word_vectors.shape[1]
-    vectors = np.zeros((len(texts.starts) - 1, topics), np.float32)
+    vectors = np.zeros((len(texts.bounds) - 1, topics), np.float32)
     total = np.empty(topics)
     for text in range(len(vectors)):
         total.fill(0)
-        for word in texts.items[texts.starts[text] : texts.starts[text + 1]]:
+        for word in texts.codes[texts.bounds[text] : texts.bounds[text + 1]]:
             row = rows[word] if word >= 0 else -1
             if row >= 0:
                 for topic in range(topics):

@@ -1,32 +1,21 @@
-"""Words as numbers, in flat arrays that compiled code can read and that load without being copied."""
+"""A bank's vocabulary, as sorted hashes, and words as their places in it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from itertools import chain, count
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-
-class Lists(NamedTuple):
-    """Lists of numbers laid end to end: list `i` is `items[starts[i] : starts[i + 1]]`."""
-
-    items: np.ndarray
-    starts: np.ndarray
+from speechplag.text.encoding import Packed, bounds_of
 
 
-def starts_of(lists: Iterable[Sized]) -> np.ndarray:
-    return np.cumsum([0, *map(len, lists)], dtype=np.int64)
-
-
-def number_words(texts: Sequence[Sequence[str]]) -> tuple[list[str], Lists]:
+def number_words(texts: Sequence[Sequence[str]]) -> tuple[list[str], Packed]:
     """The distinct words, and the texts with each word replaced by its place among them."""
     numbers: dict[str, int] = defaultdict(count().__next__)
-    starts = starts_of(texts)
+    starts = bounds_of(texts)
     items = np.fromiter(map(numbers.__getitem__, chain.from_iterable(texts)), np.int32, starts[-1])
-    return list(numbers), Lists(items, starts)
+    return list(numbers), Packed(items, starts)
 
 
 def word_keys(words: Iterable[str]) -> np.ndarray:
@@ -41,12 +30,3 @@ def find(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
     found[found] = sorted_keys[places[found]] == keys[found]
     places[~found] = -1
     return places
-
-
-def save_arrays(folder: Path, **arrays: np.ndarray) -> None:
-    for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", np.ascontiguousarray(array))
-
-
-def load_array(folder: Path, name: str) -> np.ndarray:
-    return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))

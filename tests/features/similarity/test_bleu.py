@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from speechplag.features.similarity import bleu
-from speechplag.features.similarity.vocabulary import Lists, number_words
+from speechplag.features.similarity.vocabulary import number_words
+from speechplag.text.encoding import Packed
 
 METRICS = [bleu.definition(order) for order in range(1, 12)]
 # With so few words, long n-grams repeat and clipping matters at every order.
@@ -22,8 +23,8 @@ def by_sacrebleu(response, sources):
 def test_repetitive_short_and_empty_texts_equal_sacrebleu(responses, sources):
     words, texts = number_words(responses + sources)
     scores = bleu.best_bleu(
-        Lists(texts.items, texts.starts[: len(responses) + 1]),
-        Lists(texts.items, texts.starts[len(responses) :]),
+        Packed(texts.codes, texts.bounds[: len(responses) + 1]),
+        Packed(texts.codes, texts.bounds[len(responses) :]),
         np.tile(np.arange(len(sources), dtype=np.int32), (len(responses), 1)),
         len(words),
     )

@@ -13,8 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from speechplag.features.similarity.vocabulary import Lists, find, load_array
+from speechplag.features.similarity.vocabulary import find
+from speechplag.io.arrays import load_array
 from speechplag.io.cache import built_once, cache_folder
+from speechplag.text.encoding import Packed
 
 #: Raise this whenever the tables or the stop words change.
 TABLES_VERSION = 2
@@ -51,7 +53,7 @@ class _Tables(NamedTuple):
 
 
 class WordNetSimilarity:
-    def __init__(self, vocabulary: np.ndarray, sources: Lists) -> None:
+    def __init__(self, vocabulary: np.ndarray, sources: Packed) -> None:
         """`sources` are lists of places in `vocabulary`, which holds word keys."""
         folder = built_once(cache_folder("wordnet") / f"tables-{TABLES_VERSION}", _build_tables)
         self._keys, self._entries = load_array(folder, "keys"), load_array(folder, "entries")
@@ -65,14 +67,14 @@ class WordNetSimilarity:
         places = find(self._keys, keys)
         return np.where(places < 0, places, self._entries[places])
 
-    def best(self, responses: Lists, shortlists: np.ndarray) -> np.ndarray:
+    def best(self, responses: Packed, shortlists: np.ndarray) -> np.ndarray:
         """Each measure's maximum over the shortlist, for responses given as lists of entries."""
         best = np.zeros((len(shortlists), MEASURES))
         entry_slots = np.zeros(len(self._tables.response.starts), np.int32)
         point_slots = np.zeros(len(self._tables.point_facts), np.uint32)
         for start, end in _runs(shortlists):
             shortlist = shortlists[start]
-            group = Lists(responses.items, responses.starts[start : end + 1])
+            group = Packed(responses.codes, responses.bounds[start : end + 1])
             _score_group(
                 group, shortlist[shortlist >= 0], self._sources, self._source_entries,
                 self._tables, entry_slots, point_slots, best[start:end],
@@ -96,9 +98,9 @@ def _runs(shortlists: np.ndarray) -> Iterator[tuple[int, int]]:
 
 @njit(cache=True, nogil=True)
 def _score_group(
-    responses: Lists,
+    responses: Packed,
     shortlist: np.ndarray,
-    sources: Lists,
+    sources: Packed,
     source_entries: np.ndarray,
     tables: _Tables,
     entry_slots: np.ndarray,
@@ -107,9 +109,9 @@ def _score_group(
 ) -> None:
     """Fill `best`. The slots number the entries and points in use from 1, and are zero again on return."""
     starts, points = tables.response.starts, tables.response.points
-    entries = np.empty(responses.starts[-1] - responses.starts[0] + 1, np.int32)
+    entries = np.empty(responses.bounds[-1] - responses.bounds[0] + 1, np.int32)
     entry_count = point_count = 1
-    for entry in responses.items[responses.starts[0] : responses.starts[-1]]:
+    for entry in responses.codes[responses.bounds[0] : responses.bounds[-1]]:
         if entry >= 0 and entry_slots[entry] == 0:
             entries[entry_count] = entry
             entry_slots[entry] = entry_count
@@ -123,7 +125,7 @@ def _score_group(
     for first in range(0, max(len(shortlist), 1), _LANES):
         nearest.fill(_NEVER)
         for lane, source in enumerate(shortlist[first : first + _LANES]):
-            words = sources.items[sources.starts[source] : sources.starts[source + 1]]
+            words = sources.codes[sources.bounds[source] : sources.bounds[source + 1]]
             _note_source(words, source_entries, tables.source, point_slots, nearest, lane)
         for slot in range(1, entry_count):
             _match_word(
@@ -214,13 +216,13 @@ def _match_word(
 
 @njit(cache=True, nogil=True)
 def _keep_best_means(
-    responses: Lists, entry_slots: np.ndarray, matches: np.ndarray, best: np.ndarray
+    responses: Packed, entry_slots: np.ndarray, matches: np.ndarray, best: np.ndarray
 ) -> None:
     sums = np.empty((MEASURES, _LANES))
     for response in range(len(best)):
         sums.fill(0)
         words = 0
-        for entry in responses.items[responses.starts[response] : responses.starts[response + 1]]:
+        for entry in responses.codes[responses.bounds[response] : responses.bounds[response + 1]]:
             if entry >= 0:
                 words += 1
                 slot = entry_slots[entry]

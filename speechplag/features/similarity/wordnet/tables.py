@@ -22,9 +22,10 @@ from pathlib import Path
 import numpy as np
 from nltk.corpus.reader.wordnet import NOUN, VERB, Synset, WordNetCorpusReader
 
-from speechplag.features.similarity.vocabulary import save_arrays, word_keys
+from speechplag.features.similarity.vocabulary import word_keys
 from speechplag.features.similarity.wordnet.reader import open_wordnet
 from speechplag.features.similarity.wordnet.stopwords import STOP_WORDS
+from speechplag.io.arrays import save_arrays
 
 #: The sense that nltk imagines above all verbs. Its name sorts first, and so does its number.
 VERB_ROOT = 0

@@ -10,15 +10,10 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from speechplag.features.similarity.vocabulary import (
-    Lists,
-    find,
-    load_array,
-    save_arrays,
-    starts_of,
-    word_keys,
-)
+from speechplag.features.similarity.vocabulary import find, word_keys
 from speechplag.features.similarity.wordnet.stopwords import STOP_WORDS
+from speechplag.io.arrays import load_array, save_arrays
+from speechplag.text.encoding import Packed, bounds_of
 
 
 def installed_thesaurus() -> Path | None:
@@ -49,31 +44,31 @@ def build_thesaurus(installed: Path, words: Sequence[str], folder: Path) -> None
     save_arrays(
         folder,
         thesaurus_keys=keys[order],
-        thesaurus_starts=starts_of(lists),
+        thesaurus_starts=bounds_of(lists),
         thesaurus_words=np.array([word for known in lists for word in known], np.int32),
         thesaurus_scores=np.array([score for known in lists for score in known.values()], np.float32),
     )
 
 
 class ThesaurusSimilarity:
-    def __init__(self, folder: Path, vocabulary_size: int, sources: Lists) -> None:
+    def __init__(self, folder: Path, vocabulary_size: int, sources: Packed) -> None:
         self._keys, self._scores = (
             load_array(folder, "thesaurus_keys"),
             load_array(folder, "thesaurus_scores"),
         )
-        self._neighbours = Lists(
+        self._neighbours = Packed(
             load_array(folder, "thesaurus_words"), load_array(folder, "thesaurus_starts")
         )
         self._vocabulary_size, self._sources = vocabulary_size, sources
 
-    def best(self, words: Sequence[str], responses: Lists, shortlists: np.ndarray) -> np.ndarray:
+    def best(self, words: Sequence[str], responses: Packed, shortlists: np.ndarray) -> np.ndarray:
         """The maximum over each shortlist, for responses given as lists of places in `words`."""
         headwords = find(self._keys, word_keys(words))
         counted = np.array([word not in STOP_WORDS for word in words], bool)
         similarity = np.zeros(self._vocabulary_size, np.float32)
         best = np.full(len(shortlists), np.nan)
         for i, shortlist in enumerate(shortlists):
-            said = responses.items[responses.starts[i] : responses.starts[i + 1]]
+            said = responses.codes[responses.bounds[i] : responses.bounds[i + 1]]
             said = headwords[said[counted[said]]]
             if len(said):
                 arrays = self._sources, self._neighbours, self._scores, similarity
@@ -86,22 +81,22 @@ class ThesaurusSimilarity:
 def _summed_matches(
     headwords: np.ndarray,
     shortlist: np.ndarray,
-    sources: Lists,
-    neighbours: Lists,
+    sources: Packed,
+    neighbours: Packed,
     scores: np.ndarray,
     similarity: np.ndarray,
 ) -> np.ndarray:
     """For each source, the sum of the words' best matches. `similarity` is zero again on return."""
     totals = np.zeros(len(shortlist))
     for headword in headwords:
-        rows = range(neighbours.starts[headword], neighbours.starts[headword + 1])
+        rows = range(neighbours.bounds[headword], neighbours.bounds[headword + 1])
         for row in rows:
-            similarity[neighbours.items[row]] = scores[row]
+            similarity[neighbours.codes[row]] = scores[row]
         for place, source in enumerate(shortlist):
             match = np.float32(0)
-            for word in sources.items[sources.starts[source] : sources.starts[source + 1]]:
+            for word in sources.codes[sources.bounds[source] : sources.bounds[source + 1]]:
                 match = max(match, similarity[word])
             totals[place] += match
         for row in rows:
-            similarity[neighbours.items[row]] = 0
+            similarity[neighbours.codes[row]] = 0
     return totals
