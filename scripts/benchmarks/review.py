@@ -9,6 +9,7 @@ import json
 import os
 import random
 import re
+import secrets
 import shutil
 import subprocess
 import sys
@@ -27,9 +28,9 @@ from speechplag import run
 from speechplag.io.bank_editing import add_sources
 from speechplag.io.banks import read_sources
 from speechplag.io.responses import read_responses
-from speechplag.review import accounts
-from speechplag.review.accounts import Account, Role
 from speechplag.run.steps.status import mark_for_review
+from speechplag.run.store import accounts
+from speechplag.run.store.accounts import Account, Role
 from speechplag.run.store.rows import digest
 
 ROOT = Path(__file__).parents[2]
@@ -102,7 +103,7 @@ class Rater:
     """Opens a response, loads its sound, decides, and now and then looks through the queue."""
 
     def __init__(self, store: run.Store, origin: str, pause: float) -> None:
-        self.name, self.pause = f"rater {accounts.new_secret()[:8]}", pause
+        self.name, self.pause = f"rater {secrets.token_hex(4)}", pause
         self.chance = random.Random(store.value("SELECT count(*) FROM accounts"))
         accounts.add(store, self.name, Role.RATER)
         session = accounts.open_session(store, Account(self.name, Role.RATER))

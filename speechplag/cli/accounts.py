@@ -38,8 +38,7 @@ def register(commands: Commands) -> None:
 
 
 def _manage(args: argparse.Namespace) -> int:
-    from speechplag.review import accounts
-    from speechplag.run import Store
+    from speechplag.run.store import Store, accounts
 
     with Store(args.folder) as store:
         if args.action == "list":
@@ -54,11 +53,8 @@ def _manage(args: argparse.Namespace) -> int:
                 secret = accounts.add(store, args.name, accounts.Role(args.role), typed)
             else:
                 secret = accounts.reset(store, args.name, typed)
-            print(
-                "The password is set."
-                if typed
-                else f"{args.name} signs in with this, shown only now:\n{secret}"
-            )
+            shown = f"{args.name} signs in with this, shown only now:\n{secret}"
+            print("The password is set." if typed else shown)
     return 0
 
 

@@ -27,18 +27,18 @@ def register(commands: Commands) -> None:
 
 def _report(args: argparse.Namespace) -> int:
     from speechplag.pages import write_page
-    from speechplag.review import exports, reports
-    from speechplag.review.evidence import evidence_of, number_of
-    from speechplag.run import Store
+    from speechplag.review import reports
+    from speechplag.run.store import Store, decision_tables
+    from speechplag.run.store.evidence import evidence_of, number_of
 
     suffixes = _TABLE_SUFFIXES if args.labels or args.history else (".html", ".htm")
     if args.out.suffix.lower() not in suffixes:
         raise InputError(f"--out must end in {' or '.join(suffixes)}")
     with Store(args.folder) as store:
         if args.labels:
-            exports.write_labels(store, args.out)
+            decision_tables.write_labels(store, args.out)
         elif args.history:
-            exports.write_history(store, args.out)
+            decision_tables.write_history(store, args.out)
         elif args.id is None:
             write_page(args.out, reports.run_report(store))
         elif evidence := evidence_of(store, number_of(store, args.id) or 0):

@@ -32,7 +32,7 @@ class Stretch:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class SideBySide:
     response: list[Stretch]
     sources: dict[str, list[Stretch]]
 
@@ -49,7 +49,7 @@ def compare(
     sources: str | Mapping[str, str],
     passages: Sequence[Passage],
     context: int | None = CONTEXT_WORDS,
-) -> Comparison:
+) -> SideBySide:
     """`sources` is the other text, or each source's text by id. With no `context`, they are shown whole."""
     markings = [
         _Marking(index, (passage.start, passage.end), [match[:2] for match in passage.matches])
@@ -63,7 +63,7 @@ def compare(
             shown[source] = [part for index, passage in own for part in _quoted(index, passage)]
         else:
             shown[source] = _stretches(text, [_in_source(*entry) for entry in own], context)
-    return Comparison(_stretches(transcript, markings, None), shown)
+    return SideBySide(_stretches(transcript, markings, None), shown)
 
 
 def _in_source(index: int, passage: Passage, origin: int = 0) -> _Marking:

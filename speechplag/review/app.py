@@ -5,11 +5,10 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, PlainTextResponse
+from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
@@ -17,12 +16,12 @@ from speechplag.errors import InputError, SpeechplagError
 from speechplag.io.limits import LimitError
 from speechplag.pages import stylesheet
 from speechplag.review import delivery_stats, jobs, security
-from speechplag.review.database import Stores
-from speechplag.review.decoder import Decoder
-from speechplag.review.dependencies import page
-from speechplag.review.routes import api, clusters, rating, signing_in, supervising
+from speechplag.review.connections import ConnectionPool
+from speechplag.review.dependencies import Services, render
+from speechplag.review.routes import api, clusters, rating, sessions, supervising
 from speechplag.review.templating import templates
 from speechplag.run import Store
+from speechplag.run.store.figures import has_recordings
 from speechplag.text import tokenize
 from speechplag.version import __version__
 
@@ -41,31 +40,27 @@ def create_app(folder: Path, link_token: str | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.stores = Stores(folder)
-    app.state.worker = jobs.WorkerProcess(folder.resolve())
-    app.state.decoder = Decoder()
-    app.state.link_token = link_token
-    app.state.tries_by_name = security.Throttle(10, seconds=300)
-    app.state.tries_by_sender = security.Throttle(100, seconds=300)
-    for part in (rating, clusters, supervising, signing_in):
+    connections = ConnectionPool(folder)
+    app.state.services = Services(connections, jobs.WorkerProcess(folder.resolve()), link_token)
+    for part in (rating, clusters, supervising, sessions):
         app.include_router(part.router, include_in_schema=False)
     app.include_router(api.router)
     app.add_api_route("/docs", _api_docs, include_in_schema=False)
     app.add_api_route("/static/style.css", _stylesheet, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for kind in (HTTPException, RequestValidationError, SpeechplagError, OSError):
-        app.add_exception_handler(kind, _explain)
-    app.add_middleware(security.Gate, stores=app.state.stores, link_token=link_token)
+        app.add_exception_handler(kind, _error_response)
+    app.add_middleware(security.SecurityMiddleware, connections, link_token)
     return app
 
 
-def warm_up(app: FastAPI) -> None:
+def warm_up(services: Services) -> None:
     """Do now what the first raters would otherwise all wait for."""
-    with app.state.stores.borrowed() as store:
-        if store.value("SELECT 1 FROM responses WHERE audio_hash != ''"):
-            app.state.decoder.start()
-        for figures in (Store.counts, delivery_stats.spreads):
-            app.state.stores.recent(figures, store)
+    with services.connections.borrowed() as store:
+        if has_recordings(store):
+            services.decoder.start()
+        for figure in (Store.counts, delivery_stats.spreads):
+            services.connections.cached(figure, store)
     for name in templates.list_templates():
         templates.get_template(name)
     tokenize("1 colour")
@@ -73,14 +68,15 @@ def warm_up(app: FastAPI) -> None:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    with app.state.stores.borrowed() as store:
+    services: Services = app.state.services
+    with services.connections.borrowed() as store:
         _discard_abandoned_uploads(store)
         if jobs.waiting(store) or store.fact(jobs.POSTED):
-            app.state.worker.wake()
+            services.worker.wake()
     yield
-    app.state.worker.stop()
-    app.state.decoder.close()
-    app.state.stores.close()
+    services.worker.stop()
+    services.decoder.close()
+    services.connections.close()
 
 
 def _discard_abandoned_uploads(store: Store) -> None:
@@ -92,27 +88,24 @@ def _discard_abandoned_uploads(store: Store) -> None:
 
 
 def _api_docs(request: Request) -> Response:
-    return page(request, "api.html", spec=request.app.openapi(), origin=str(request.base_url).rstrip("/"))
+    return render(request, "api.html", spec=request.app.openapi(), base_url=request.base_url)
 
 
 async def _stylesheet() -> Response:
     return Response(stylesheet(), media_type="text/css")
 
 
-async def _explain(request: Request, error: Exception) -> Response:
-    headers: Any = None
+async def _error_response(request: Request, error: Exception) -> Response:
+    path, status, message, headers = request.scope["path"], 503, str(error), None
     if isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, RequestValidationError):
         faults = [{name: fault[name] for name in ("loc", "msg", "type")} for fault in error.errors()]
-        if security.is_api(request.scope["path"]):
+        if security.is_api(path):
             return JSONResponse({"detail": faults}, 422)
         status, message = 422, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in faults)
-    else:
-        status = 413 if isinstance(error, LimitError) else 422 if isinstance(error, InputError) else 503
-        message = str(error)
-    if security.is_api(request.scope["path"]):
-        return JSONResponse({"detail": message}, status, headers)
-    if "text/html" not in request.headers.get("accept", ""):
-        return PlainTextResponse(message, status, headers)
-    return page(request, "problem.html", status, missing=status == 404, message=message)
+    elif isinstance(error, InputError):
+        status = 413 if isinstance(error, LimitError) else 422
+    if security.is_api(path) or "text/html" not in request.headers.get("accept", ""):
+        return security.refusal(path, status, message, headers)
+    return render(request, "problem.html", status, missing=status == 404, message=message)

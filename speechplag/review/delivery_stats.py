@@ -1,13 +1,15 @@
 """How a response was spoken, beside how the run's other responses were."""
 
-import json
 import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from speechplag.features.delivery import FEATURES
 from speechplag.run import Store
+from speechplag.run.store.figures import sampled_features
 
 _SAMPLE = 1000
 _FEWEST = 8
@@ -25,8 +27,8 @@ class Spread:
 
 
 @dataclass(frozen=True, slots=True)
-class Measure:
-    words: str
+class DeliveryMeasure:
+    label: str
     value: float
     #: None when the run has too few recordings.
     spread: Spread | None
@@ -41,31 +43,23 @@ class Measure:
 
 
 def spreads(store: Store) -> dict[str, Spread]:
-    # The order of hashes is as good as random, and has an index.
-    sample = store.value(
-        """SELECT json_group_array(json(features)) FROM (
-               SELECT features FROM responses JOIN results USING (number)
-               WHERE audio_hash != '' AND +status IN ('flagged', 'shared', 'clear')
-               ORDER BY audio_hash LIMIT ?)""",
-        _SAMPLE,
-    )
     values = defaultdict(list)
-    for features in json.loads(sample):
+    for features in sampled_features(store, _SAMPLE):
         for name, value in _measured(features).items():
             values[name].append(value)
-    return {name: _spread(sorted(seen)) for name, seen in values.items() if len(seen) >= _FEWEST}
+    return {
+        name: Spread(*np.quantile(seen, (0.01, 0.1, 0.5, 0.9, 0.99), method="nearest").tolist())
+        for name, seen in values.items()
+        if len(seen) >= _FEWEST
+    }
 
 
-def measures(features: Mapping[str, float], cohort: Mapping[str, Spread]) -> list[Measure]:
+def measures(features: Mapping[str, float], cohort: Mapping[str, Spread]) -> list[DeliveryMeasure]:
     return [
-        Measure(FEATURES[name], value, cohort.get(name), name in _MAIN)
+        DeliveryMeasure(FEATURES[name], value, cohort.get(name), name in _MAIN)
         for name, value in _measured(features).items()
     ]
 
 
 def _measured(features: Mapping[str, float]) -> dict[str, float]:
     return {name: features[name] for name in FEATURES if math.isfinite(features.get(name, math.nan))}
-
-
-def _spread(ordered: list[float]) -> Spread:
-    return Spread(*(ordered[round(share * (len(ordered) - 1))] for share in (0.01, 0.1, 0.5, 0.9, 0.99)))

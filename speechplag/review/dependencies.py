@@ -1,93 +1,82 @@
-"""What every page is given: the run, who is asking, and a way to answer."""
+"""FastAPI dependencies: the request context that routes are given, and the CSRF and role checks."""
 
-from collections.abc import AsyncIterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Annotated
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, Form, HTTPException, Path, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from speechplag.review import security
-from speechplag.review.accounts import Account
-from speechplag.review.database import Stores
+from speechplag.review.connections import ConnectionPool
 from speechplag.review.decoder import Decoder
 from speechplag.review.jobs import WorkerProcess
-from speechplag.review.rules import Rules
 from speechplag.review.templating import templates
 from speechplag.run import Store
+from speechplag.run.store.accounts import Account
 
+_Value = TypeVar("_Value")
 #: A response's or a job's number, within what SQLite can hold.
 Number = Annotated[int, Path(ge=1, lt=2**63)]
 
 
-@dataclass
-class Visit:
+@dataclass(frozen=True)
+class Services:
+    """What all requests share. The app keeps it as `state.services`."""
+
+    connections: ConnectionPool
+    worker: WorkerProcess
+    link_token: str | None
+    decoder: Decoder = field(default_factory=Decoder)
+    rate_limiter: security.SignInRateLimiter = field(default_factory=security.SignInRateLimiter)
+
+
+@dataclass(frozen=True)
+class RequestContext:
     request: Request
+    account: Account
     store: Store
+    services: Services
 
-    @property
-    def account(self) -> Account:
-        return self.request.state.account
-
-    @property
-    def stores(self) -> Stores:
-        return self.request.app.state.stores
-
-    @property
-    def worker(self) -> WorkerProcess:
-        return self.request.app.state.worker
-
-    @property
-    def decoder(self) -> Decoder:
-        return self.request.app.state.decoder
-
-    @cached_property
-    def rules(self) -> Rules:
-        return Rules.of(self.store)
-
-    @property
-    def sees_names(self) -> bool:
-        return self.account.supervises or self.rules.show_names
+    def cached(self, figure: Callable[[Store], _Value]) -> _Value:
+        return self.services.connections.cached(figure, self.store)
 
 
-def page(request: Request, template: str, status: int = 200, /, **context: object) -> HTMLResponse:
+def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
     html = templates.get_template(template).render(
         account=request.state.account,
-        token=security.form_token(request),
+        csrf_token=security.csrf_token(request),
         path=request.scope["path"],
         stylesheet_url="/static/style.css",
-        **context,
+        **values,
     )
     return HTMLResponse(html, status)
 
 
-def go_to(address: str) -> RedirectResponse:
-    return RedirectResponse(address, 303)
+def redirect(url: str) -> RedirectResponse:
+    return RedirectResponse(url, 303)
 
 
-async def _visit(request: Request) -> AsyncIterator[Visit]:
-    with request.app.state.stores.borrowed() as store:
-        yield Visit(request, store)
+async def _context(request: Request) -> AsyncIterator[RequestContext]:
+    services = request.app.state.services
+    with services.connections.borrowed() as store:
+        yield RequestContext(request, request.state.account, store, services)
 
 
-Visiting = Annotated[Visit, Depends(_visit, scope="function")]
+Context = Annotated[RequestContext, Depends(_context, scope="function")]
 
 
-async def _posting(visit: Visiting, token: Annotated[str, Form()] = "") -> Visit:
-    if not security.same_secret(token, security.form_token(visit.request)):
-        raise HTTPException(
-            403, "That form was not from this session, so nothing was saved. Reload its page."
-        )
-    return visit
+async def _check_csrf(context: Context, token: Annotated[str, Form()] = "") -> RequestContext:
+    if not security.same_secret(token, security.csrf_token(context.request)):
+        message = "That form was not from this session, so nothing was saved. Reload its page."
+        raise HTTPException(403, message)
+    return context
 
 
-Posting = Annotated[Visit, Depends(_posting)]
+#: The context of a posted form whose CSRF token is right.
+FormContext = Annotated[RequestContext, Depends(_check_csrf)]
 
 
-async def _supervisor(request: Request) -> None:
+async def require_supervisor(request: Request) -> None:
     if not request.state.account.supervises:
         raise HTTPException(403, "Only a supervisor can do that.")
-
-
-SUPERVISORS_ONLY = [Depends(_supervisor)]

@@ -11,9 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
 
-from speechplag.review.accounts import Account
-from speechplag.review.database import writing
 from speechplag.run import Store
+from speechplag.run.store.accounts import Account
 
 WAITING, DONE, FAILED = "waiting", "done", "failed"
 #: The fact that says why posted responses are not being scored.
@@ -43,7 +42,7 @@ def uploads_folder(store: Store) -> Path:
 
 
 def accept(store: Store, account: Account, folder: str = "") -> int:
-    with writing(store):
+    with store.transaction():
         insert = "INSERT INTO jobs (account, folder) VALUES (?, ?) RETURNING number"
         return int(store.column(insert, account.name, folder)[0])
 

@@ -15,7 +15,6 @@ import numpy as np
 
 from speechplag.audio import SAMPLE_RATE, load_audio
 from speechplag.errors import AudioError
-from speechplag.records import Response
 
 BARS = 240
 _LOUDEST_GAIN = 100.0
@@ -37,14 +36,6 @@ class Playback:
                 mp3.mux(stream.encode(frame))
             mp3.mux(stream.encode(None))
         return packed.getvalue()
-
-
-def recording_of(response: Response) -> tuple[Path, str] | None:
-    """The file and its hash when it was heard, if there is anything to play."""
-    heard = response.heard
-    if response.audio is None or heard is None or heard.error or heard.duration <= 0:
-        return None
-    return response.audio, heard.audio_hash
 
 
 def playback(path: Path, audio_hash: str) -> Playback:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import secrets
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ from pathlib import Path
 import uvicorn
 
 from speechplag.errors import InputError
-from speechplag.review.accounts import new_secret
 from speechplag.review.app import create_app, warm_up
 from speechplag.run import Store
 
@@ -37,7 +37,7 @@ def serve(folder: Path, address: Address, *, link: bool, announce: Callable[[str
         )
     if folder.is_dir() and not Store.exists(folder) and any(folder.glob("[!.]*")):
         raise InputError(f"{folder} holds other files and is not a run. Name a run, or a new folder for one.")
-    token = new_secret() if link else None
+    token = secrets.token_urlsafe(32) if link else None
     app = create_app(folder, token)
     config = uvicorn.Config(
         app,
@@ -51,16 +51,20 @@ def serve(folder: Path, address: Address, *, link: bool, announce: Callable[[str
     try:
         config.load()
     except OSError as error:
-        raise InputError(
-            f"the certificate {address.certificate} or its key cannot be used: {error}"
-        ) from error
+        message = f"the certificate {address.certificate} or its key cannot be used: {error}"
+        raise InputError(message) from error
     with _listening(address) as listener:
         Store(folder, create=True).close()
-        host = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(address.host, address.host)
-        origin = f"{'https' if address.certificate else 'http'}://{f'[{host}]' if ':' in host else host}"
-        warm_up(app)
-        announce(f"{origin}:{listener.getsockname()[1]}/{f'enter?token={token}' if token else ''}")
+        warm_up(app.state.services)
+        origin = _origin(address, port=listener.getsockname()[1])
+        announce(f"{origin}/enter?token={token}" if token else f"{origin}/")
         uvicorn.Server(config).run([listener])
+
+
+def _origin(address: Address, port: int) -> str:
+    host = socket.gethostname() if address.host in ("0.0.0.0", "::") else address.host
+    scheme = "https" if address.certificate else "http"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
 def _is_loopback(host: str) -> bool:

@@ -8,26 +8,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path, PureWindowsPath
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from speechplag import run
+from speechplag.identity import id_key
 from speechplag.io.bank_editing import merge_sources
 from speechplag.io.banks import read_bank, read_items
 from speechplag.io.responses import ResponseBatch, read_responses
 from speechplag.io.tables import TABLE_SUFFIXES
 from speechplag.io.writing import write_table
-from speechplag.listening import file_hash
 from speechplag.records import Response, Status
 from speechplag.review.jobs import uploads_folder
 from speechplag.run import Store
 from speechplag.run.cluster_sources import OWN_BANK
+from speechplag.run.store.submissions import submission
 from speechplag.run.summary import counted
-
-#: A file's name, as the sender gives it, and its content.
-Sent = tuple[str, BinaryIO]
 
 _RESPONSES, _SOURCES, _PROMPT = "responses", "sources", "prompt.txt"
 _LONGEST_NAME_BYTES = 200
+
+
+class SentFile(NamedTuple):
+    #: As the sender gives it, which `save` does not trust.
+    name: str
+    content: BinaryIO
 
 
 def new_folder(store: Store) -> Path:
@@ -36,7 +40,7 @@ def new_folder(store: Store) -> Path:
     return folder
 
 
-def keep(store: Store, responses: Sequence[Sent], sources: Sequence[Sent], prompt: str) -> str:
+def keep(store: Store, responses: Sequence[SentFile], sources: Sequence[SentFile], prompt: str) -> str:
     """Write an upload to disk, and return its folder's name."""
     folder = new_folder(store)
     try:
@@ -81,17 +85,6 @@ def take_in(store: Store, folder: Path) -> list[str]:
     return notes + _add(store, responses, folder)
 
 
-def is_stored(store: Store, response: Response) -> bool:
-    """Whether the run has this very answer by this speaker under its id."""
-    row = store.db.execute(
-        """SELECT speaker, audio_hash, iif(ready, text, NULL)
-           FROM responses JOIN texts USING (number) WHERE id = ?""",
-        (response.id,),
-    ).fetchone()
-    audio_hash = file_hash(response.audio) if response.audio else ""
-    return row is not None and tuple(row) == (response.speaker, audio_hash, response.transcript)
-
-
 def _read(files: list[Path], folder: Path) -> ResponseBatch:
     """A recording that a table names is there for that row, and is not read a second time."""
     tables = [file for file in files if file.suffix.lower() in TABLE_SUFFIXES]
@@ -106,10 +99,10 @@ def _add(store: Store, responses: list[Response], folder: Path) -> list[str]:
     for response in responses:
         # A second "answer1.mp3" must not push the first out, with its decisions.
         for id in numbered(response.id):
-            old = store.db.execute("SELECT status, speaker FROM responses WHERE id = ?", (id,)).fetchone()
-            is_mended = old is not None and tuple(old) == (Status.ERROR, response.speaker)
+            old = submission(store, id)
+            is_mended = old is not None and old.status == Status.ERROR and old.is_by_speaker_of(response)
             is_free = (old is None or is_mended) and (id == response.id or id not in taken)
-            if is_free or is_stored(store, replace(response, id=id)):
+            if is_free or (old and old.is_same_answer(response)):
                 break
         taken.add(id)
         known += not is_free
@@ -134,9 +127,11 @@ def _spare(audio: Path, folder: Path) -> Path:
 
 def _item_for(store: Store, prompt: str) -> str:
     items = read_items(store.settings.items) if store.settings.items else {}
-    item = next(name for n in count(1) if items.get(name := f"Task {n}", prompt).split() == prompt.split())
+    words = {id_key(name): text.split() for name, text in items.items()}
+    names = (f"Task {number}" for number in count(1))
+    item = next(name for name in names if words.get(id_key(name)) in (None, prompt.split()))
     table = store.folder / "uploaded_items.csv"
-    write_table(table, ("item", "text"), (items | {item: prompt}).items())
+    write_table(table, ("item", "text"), (items if id_key(item) in words else items | {item: prompt}).items())
     store.settings = replace(store.settings, items=table)
     return item
 

@@ -9,9 +9,9 @@ import uvicorn
 from speechplag import run
 from speechplag.asr import AsrSettings
 from speechplag.io.writing import write_table
-from speechplag.review import accounts
-from speechplag.review.accounts import Account, Role
 from speechplag.review.app import create_app
+from speechplag.run.store import accounts
+from speechplag.run.store.accounts import Account, Role
 from tests.review.exam import ROWS, SAMPLES, Visitor
 
 TOKEN = "the-secret-in-the-link"

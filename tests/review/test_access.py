@@ -3,9 +3,10 @@ import re
 import pytest
 
 from speechplag.cli import main
-from speechplag.review import accounts, security
-from speechplag.review.accounts import Role
+from speechplag.review import security
 from speechplag.review.routes import api, clusters, rating, supervising
+from speechplag.run.store import accounts
+from speechplag.run.store.accounts import Role
 from tests.review.exam import BROKEN, RECITED, ROWS, hidden_fields
 
 

@@ -29,7 +29,8 @@ def test_posts_are_scored_once_however_often_they_are_retried(site):
     # With scoring locked out, only a stored result can come back.
     with site.store.sole_writer(wait=True):
         assert platform.post("/api/recordings?wait=0", files=files, data={"item": "study"}).json() == heard
-        assert platform.post("/api/transcripts?wait=0", json=body).json() == result
+        for retyped in ({}, {"speaker": "17.0", "item": "Skill"}):
+            assert platform.post("/api/transcripts?wait=0", json=body | retyped).json() == result
     assert site.store.value("SELECT count(*) FROM responses") == len(ROWS) + 2
     assert not any((site.folder / "uploads").iterdir())
 
@@ -86,7 +87,9 @@ def test_an_erased_speaker_is_not_taken_in_again(site):
 
 def test_the_documentation_shows_every_operation(still):
     stranger = still.stranger()
-    paths = stranger.get("/openapi.json").json()["paths"]
+    document = stranger.get("/openapi.json").json()
+    paths = document["paths"]
+    assert {"Result", "Passage", "Transcript", "Recording"} <= set(document["components"]["schemas"])
     assert set(paths) == {"/api/transcripts", "/api/recordings", "/api/responses/{id}"}
     assert list(paths["/api/recordings"]["post"]["requestBody"]["content"]) == ["multipart/form-data"]
     assert all(f"<code>{path}</code>" in stranger.get("/docs").text for path in paths)

@@ -6,9 +6,10 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from speechplag.review import accounts, jobs
-from speechplag.review.accounts import OWNER, Role
-from speechplag.review.decisions import decisions_on
+from speechplag.review import jobs
+from speechplag.run.store import accounts
+from speechplag.run.store.accounts import OWNER, Role
+from speechplag.run.store.decisions import decisions_on
 from tests.review.exam import (
     BROKEN,
     HONEST,

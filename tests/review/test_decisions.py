@@ -12,10 +12,10 @@ from speechplag.cli import main
 from speechplag.io.bank_editing import remove_source
 from speechplag.io.responses import read_responses
 from speechplag.records import Response
-from speechplag.review import agreement
-from speechplag.review.accounts import OWNER, Role
-from speechplag.review.decisions import Standing, Verdict, decide, decisions_on, standing_of
-from speechplag.review.evidence import evidence_of
+from speechplag.run.store import figures
+from speechplag.run.store.accounts import OWNER, Role
+from speechplag.run.store.decisions import Standing, Verdict, decide, decisions_on, standing_of
+from speechplag.run.store.evidence import evidence_of
 from tests.review.exam import (
     CLUSTERED,
     PAIRED,
@@ -149,12 +149,12 @@ def test_agreement_and_the_confirmed_share(site):
     }.items():
         for person, verdict in zip((first, second, owner), verdicts, strict=True):
             person.decide(number, verdict)
-    outcomes = agreement.outcomes(site.store)
+    outcomes = figures.overview(site.store)
     # 3 of 4 pairs agree, and 5 of 8 ratings say yes: chance is (25 + 9) / 64.
-    assert outcomes.between_raters == agreement.Agreement(4, 3, pytest.approx(7 / 15))
+    assert outcomes.between_raters == figures.Agreement(4, 3, pytest.approx(7 / 15))
     assert (outcomes.with_supervisor.pairs, outcomes.with_supervisor.agreeing) == (8, 7)
-    assert outcomes.confirmed == {"flagged": agreement.Confirmed(3, 1), "shared": agreement.Confirmed(1, 1)}
-    assert agreement.progress(site.store) == agreement.Progress(len(TO_REVIEW), 4, 4)
+    assert outcomes.calls == {"flagged": {yes: 1, no: 2}, "shared": {yes: 1}}
+    assert figures.progress(site.store) == figures.ReviewProgress(len(TO_REVIEW), 4, 4)
     assert "1 of 3 final calls" in owner.get("/summary").text
 
 
@@ -201,4 +201,4 @@ def test_forgetting_a_speaker_while_the_server_runs_erases_their_decisions(site)
     run.forget(site.folder, ROWS[RECITED - 1][1])
     assert owner.get(f"/responses/{RECITED}/audio.wav").status_code == 404
     assert not any(b"unmistakable" in path.read_bytes() for path in site.folder.glob("run.sqlite*"))
-    assert agreement.progress(site.store).decided == 0
+    assert figures.progress(site.store).decided == 0

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechplag.review import queue
-from speechplag.review.queue import Filters
+from speechplag.run.store import queue
+from speechplag.run.store.queue import Filters
 from tests.review.exam import ROWS, TO_REVIEW, table
 
 
@@ -26,6 +26,9 @@ def test_the_queue_has_the_order_of_the_results_table(still, owner):
         ({"status": "flagged"}, {1, 3, 4}),
         ({"status": "clear", "form": "B", "item": "study"}, {10}),
         ({"item": "skill"}, {1, 8, 9}),
+        ({"item": " SKILL"}, {1, 8, 9}),
+        ({"item": "none"}, set()),
+        ({"search": "ZOË"}, {8}),
         ({"source": "baking-bread"}, {1}),
         ({"search": "Racing, PIGEONS"}, {8, 9}),
         ({"search": "pigeons racing"}, set()),
@@ -50,12 +53,13 @@ def test_a_search_with_many_hits_finds_the_same(owner, monkeypatch):
 
 @given(st.text(max_size=20) | st.text('"*():^-+ ANDORNEAR#²\0%_!', max_size=12))
 def test_any_search_is_only_text(still, search):
-    condition = queue.matching(still.store, Filters(search=search), by_name=True)
-    assert {row.number for row in queue.page_of(still.store, condition).rows} <= TO_REVIEW
+    rows = queue.page_of(still.store, Filters(search=search), by_name=True).rows
+    assert {row.number for row in rows} <= TO_REVIEW
 
 
 def test_pages_cover_the_queue_once(still, owner):
-    pages = [queue.page_of(still.store, queue.Condition("1"), page, size=5) for page in (1, 2, 3)]
+    filters = [Filters(status="all", page=page) for page in (1, 2, 3)]
+    pages = [queue.page_of(still.store, each, by_name=True, size=5) for each in filters]
     assert [row.number for page in pages for row in page.rows] == owner.listed(status="all")
     assert {page.total for page in pages} == {len(ROWS)}
 
@@ -65,6 +69,7 @@ def test_a_cluster_page_shows_its_members_against_the_rebuilt_text(still, owner)
     page = owner.get(f"/clusters/{id}").text
     assert set(re.findall(r'href="/responses/(\d+)', page)) == {"5", "6", "7"}
     assert len(re.findall(r"<mark[^>]*>lighthouse</mark>", page)) == 6
+    assert "Ed Quuxby_5" in page
     assert set(owner.listed(cluster=id)) == {5, 6, 7}
 
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from speechplag.io.banks import read_sources
 from speechplag.review import jobs, uploads
-from speechplag.review.accounts import OWNER
-from speechplag.review.decisions import standing_of
 from speechplag.review.worker import Worker
 from speechplag.run import Store
+from speechplag.run.store.accounts import OWNER
+from speechplag.run.store.decisions import standing_of
 from tests.review.exam import CANNED, CLUSTERED, SAMPLES, SPOKEN, zipped
 
 

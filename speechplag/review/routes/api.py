@@ -9,27 +9,28 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, UploadFile
-from fastapi import Response as Answer
 from fastapi.concurrency import run_in_threadpool
 from fastapi.params import Form
+from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from speechplag import run
+from speechplag.identity import id_key
 from speechplag.io import limits
 from speechplag.listening import file_hash
 from speechplag.records import Response
 from speechplag.review import jobs, uploads
-from speechplag.review.database import writing
-from speechplag.review.decisions import standing_of
-from speechplag.review.dependencies import Visit, Visiting
-from speechplag.review.evidence import evidence_of, number_of
+from speechplag.review.dependencies import Context
 from speechplag.run import PENDING, Store
+from speechplag.run.store.decisions import standing_of
+from speechplag.run.store.evidence import evidence_of, number_of
+from speechplag.run.store.submissions import submission
 
 MOST_UNSCORED = 50_000
 _POLL_SECONDS = 0.05
 
-# The gate has checked the key already. This puts the scheme into the OpenAPI document.
+# The middleware has checked the key already. This puts the scheme into the OpenAPI document.
 router = APIRouter(prefix="/api", dependencies=[Depends(HTTPBearer())])
 Wait = Annotated[float, Query(ge=0, le=120, description="How many seconds to wait for the result.")]
 
@@ -56,10 +57,12 @@ class Recording(Posted):
     audio: UploadFile = Field(description="The recording, in any format that FFmpeg reads.")
 
 
-class Passage(BaseModel):
+class ApiPassage(BaseModel):
     """A stretch of the transcript that follows another text."""
 
-    model_config = ConfigDict(from_attributes=True)
+    # Clients are generated from the name in the OpenAPI document.
+    __qualname__ = "Passage"
+    model_config = ConfigDict(title="Passage", from_attributes=True)
 
     source: str = Field(description="The other text: the id of a source, a response or a cluster.")
     text: str = Field(description="The passage as the candidate said it.")
@@ -71,8 +74,11 @@ class Passage(BaseModel):
     bits: float = Field(description="How improbable the agreement is by chance.")
 
 
-class Result(BaseModel):
+class ApiResult(BaseModel):
     """What is known of a response. A flag is a reason to listen, and `decision` is what a person found."""
+
+    __qualname__ = "Result"
+    model_config = ConfigDict(title="Result")
 
     id: str = Field(description="The response's id.")
     status: Literal["pending", "flagged", "shared", "clear", "unscorable", "error"] = Field(
@@ -83,7 +89,7 @@ class Result(BaseModel):
     cluster: str = Field("", description="The cluster of speakers who share its wording.")
     reason: str = Field("", description="The status in words. While pending, any fault that delays scoring.")
     transcript: str = Field("", description="The words that were scored.")
-    passages: list[Passage] = Field([], description="The evidence.")
+    passages: list[ApiPassage] = Field([], description="The evidence.")
     path: list[str] = Field([], description="The model's steps, in plain words.")
     duplicate_of: str = Field("", description="The earlier response with the same recording.")
     signature: str = Field("", description="The versions of all that the result depends on.")
@@ -93,14 +99,12 @@ class Result(BaseModel):
     page: str = Field(description="The path of its page in the review app.")
 
 
-_Answers = dict[int | str, dict[str, Any]]
-_NO_KEY: _Answers = {401: {"description": "The key is missing or wrong."}}
-_ACCEPTED: _Answers = {
-    202: {"model": Result, "description": "Stored, and not yet scored. Ask again at Location."}
+_REPLIES: dict[int | str, dict[str, Any]] = {
+    200: {"model": ApiResult, "description": "Scored."},
+    202: {"model": ApiResult, "description": "Stored, and not yet scored. Ask again at Location."},
+    401: {"description": "The key is missing or wrong."},
 }
-_POST_ANSWERS: _Answers = {
-    **_ACCEPTED,
-    **_NO_KEY,
+_POST_REPLIES = _REPLIES | {
     409: {"description": "The id is taken by a response with other content."},
     410: {"description": "The speaker has been erased from this run."},
     413: {"description": "The request is too large."},
@@ -108,39 +112,29 @@ _POST_ANSWERS: _Answers = {
 }
 
 
-@router.post("/transcripts", responses=_POST_ANSWERS, response_description="Scored.")
-async def post_transcript(visit: Visiting, posted: Transcript, answer: Answer, wait: Wait = 30) -> Result:
+@router.post("/transcripts", responses=_POST_REPLIES)
+async def post_transcript(context: Context, posted: Transcript, wait: Wait = 30) -> JSONResponse:
     """Score a transcript. Sending the same again returns the same response, and scores nothing twice."""
     limits.check_words(posted.transcript, limits.RESPONSE_WORDS, "the transcript")
-    id = await run_in_threadpool(_accept, visit.store, Response(**posted.model_dump()))
-    return await _result(visit, id, wait, answer)
+    id = await run_in_threadpool(_accept, context.store, Response(**posted.model_dump()))
+    return await _result(context, id, wait)
 
 
-@router.post("/recordings", responses=_POST_ANSWERS, response_description="Scored.")
+@router.post("/recordings", responses=_POST_REPLIES)
 async def post_recording(
-    visit: Visiting,
-    posted: Annotated[Recording, Form(media_type="multipart/form-data")],
-    answer: Answer,
-    wait: Wait = 30,
-) -> Result:
+    context: Context, posted: Annotated[Recording, Form(media_type="multipart/form-data")], wait: Wait = 30
+) -> JSONResponse:
     """Transcribe and score a recording. Sending the same again returns the same response."""
-    id = await run_in_threadpool(_accept_recording, visit.store, posted)
-    return await _result(visit, id, wait, answer)
+    id = await run_in_threadpool(_accept_recording, context.store, posted)
+    return await _result(context, id, wait)
 
 
-@router.get(
-    "/responses/{id:path}",
-    responses={**_ACCEPTED, **_NO_KEY, 404: {"description": "There is no such response."}},
-    response_description="Scored.",
-)
+@router.get("/responses/{id:path}", responses=_REPLIES | {404: {"description": "There is no such response."}})
 async def get_result(
-    visit: Visiting,
-    id: Annotated[str, Path(description="The response's id.")],
-    answer: Answer,
-    wait: Wait = 0,
-) -> Result:
+    context: Context, id: Annotated[str, Path(description="The response's id.")], wait: Wait = 0
+) -> JSONResponse:
     """The current result of any response in the run."""
-    return await _result(visit, id, wait, answer)
+    return await _result(context, id, wait)
 
 
 def _accept_recording(store: Store, posted: Recording) -> str:
@@ -153,15 +147,15 @@ def _accept_recording(store: Store, posted: Recording) -> str:
 
 
 def _accept(store: Store, response: Response) -> str:
-    described = (response.form, response.item, response.group)
+    form, item, group = response.form, response.item, response.group
     if not response.id:
         content = file_hash(response.audio) if response.audio else response.transcript
-        whole = repr((content, response.speaker, described))
+        whole = repr((content, response.speaker, (form, item, group)))
         response = replace(response, id=hashlib.sha256(whole.encode()).hexdigest()[:20])
-    with writing(store):
-        known = store.db.execute('SELECT form, item, "group" FROM responses WHERE id = ?', (response.id,))
-        if row := known.fetchone():
-            if tuple(row) != described or not uploads.is_stored(store, response):
+    with store.transaction():
+        if old := submission(store, response.id):
+            same_labels = (old.form, id_key(old.item), old.group) == (form, id_key(item), group)
+            if not (same_labels and old.is_same_answer(response)):
                 raise HTTPException(409, f"The id {response.id!r} is taken by a response with other content.")
         elif jobs.unscored(store) >= MOST_UNSCORED:
             raise HTTPException(429, f"{MOST_UNSCORED:,} responses are waiting.", {"Retry-After": "60"})
@@ -172,30 +166,30 @@ def _accept(store: Store, response: Response) -> str:
     return response.id
 
 
-async def _result(visit: Visit, id: str, wait: float, answer: Answer) -> Result:
-    store, deadline = visit.store, time.monotonic() + wait
+async def _result(context: Context, id: str, wait: float) -> JSONResponse:
+    store, deadline = context.store, time.monotonic() + wait
 
     def is_pending() -> bool:
-        return bool(store.value("SELECT status FROM responses WHERE id = ?", id) == PENDING)
+        stored = submission(store, id)
+        return stored is not None and stored.status == PENDING
 
     if is_pending():
-        visit.worker.wake()
+        context.services.worker.wake()
     while is_pending() and time.monotonic() < deadline and not store.fact(jobs.TROUBLE):
         await asyncio.sleep(_POLL_SECONDS)
     result = await run_in_threadpool(_described, store, id)
     if result.status == PENDING:
-        answer.status_code = 202
-        answer.headers["Location"] = f"/api/responses/{quote(id, safe='')}"
-    return result
+        return JSONResponse(result.model_dump(), 202, {"Location": f"/api/responses/{quote(id, safe='')}"})
+    return JSONResponse(result.model_dump())
 
 
-def _described(store: Store, id: str) -> Result:
+def _described(store: Store, id: str) -> ApiResult:
     evidence = evidence_of(store, number_of(store, id) or 0)
     if evidence is None:
         raise HTTPException(404, f"This run has no response with the id {id!r}.")
     fields: dict[str, object] = {"id": id, "status": evidence.status, "page": f"/responses/{evidence.number}"}
     if evidence.result is None:
-        return Result.model_validate(fields | {"reason": store.fact(jobs.TROUBLE) or ""})
+        return ApiResult.model_validate(fields | {"reason": store.fact(jobs.TROUBLE) or ""})
     standing = standing_of(store, evidence.number)
     for name in ("score", "source", "reason", "transcript", "path", "signature"):
         fields[name] = getattr(evidence.result, name)
@@ -205,4 +199,4 @@ def _described(store: Store, id: str) -> Result:
         "duplicate_of": evidence.entry.duplicate_of,
         "decision": standing.verdict if standing and standing.final else None,
     }
-    return Result.model_validate(fields)
+    return ApiResult.model_validate(fields)

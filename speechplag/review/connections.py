@@ -5,31 +5,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from queue import Empty, LifoQueue
-from threading import RLock
 from typing import Any, TypeVar
 
 from speechplag.run import Store
 
 _Value = TypeVar("_Value")
-_WRITER = RLock()
 _CHEAP_SECONDS = 0.004
 _KEPT_FOR_TIMES_ITS_COST = 100
 
 
-@contextmanager
-def writing(store: Store) -> Iterator[None]:
-    """A transaction. Threads queue here, because in SQLite they would sleep and poll."""
-    with _WRITER, store.transaction():
-        yield
-
-
-class Stores:
+class ConnectionPool:
     """Lends a connection to each request."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._idle: LifoQueue[Store] = LifoQueue()
-        self._remembered: dict[Callable[[Store], Any], tuple[float, Any]] = {}
+        self._cache: dict[Callable[[Store], Any], tuple[float, Any]] = {}
 
     @contextmanager
     def borrowed(self) -> Iterator[Store]:
@@ -42,19 +33,19 @@ class Stores:
         finally:
             self._idle.put(store)
 
-    def recent(self, count: Callable[[Store], _Value], store: Store) -> _Value:
+    def cached(self, figure: Callable[[Store], _Value], store: Store) -> _Value:
         """A figure over the whole run: exact while that is cheap, and in a large run some seconds old."""
-        expires, value = self._remembered.get(count, (0.0, None))
+        expires, value = self._cache.get(figure, (0.0, None))
         if time.monotonic() < expires:
             return value
         if expires:
             # Others use the old value meanwhile.
-            self._remembered[count] = (time.monotonic() + 1, value)
+            self._cache[figure] = (time.monotonic() + 1, value)
         started = time.thread_time()
-        value = count(store)
+        value = figure(store)
         cost = time.thread_time() - started
         expires = time.monotonic() + cost * _KEPT_FOR_TIMES_ITS_COST if cost > _CHEAP_SECONDS else 0.0
-        self._remembered[count] = (expires, value)
+        self._cache[figure] = (expires, value)
         return value
 
     def close(self) -> None:

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import astuple, dataclass, fields
 from enum import StrEnum
 
-from speechplag.review.accounts import Account
-from speechplag.review.database import writing
-from speechplag.review.evidence import Evidence, Quotation
-from speechplag.run import Store
+from speechplag.run.store import Store
+from speechplag.run.store.accounts import Account, release_claim
+from speechplag.run.store.evidence import Quotation, ResponseEvidence
 
 LONGEST_NOTE = 5000
 #: The standing of a response whose raters differ.
@@ -68,40 +67,34 @@ def ratings(decisions: Iterable[Decision]) -> dict[str, str]:
     return {decision.account: decision.verdict for decision in decisions if not decision.final}
 
 
-def decide(store: Store, account: Account, evidence: Evidence, verdict: Verdict, note: str) -> None:
+def decide(store: Store, account: Account, evidence: ResponseEvidence, verdict: Verdict, note: str) -> None:
     """Add a decision, unless it only repeats the latest, as a form that is sent twice does."""
     final = account.supervises and verdict is not Verdict.UNSURE
     signature = evidence.result.signature if evidence.result else ""
     seen = (evidence.status, signature, evidence.subject, evidence.digest, json.dumps(evidence.quotations))
-    with writing(store):
+    with store.transaction() as db:
         # A call that another supervisor has overruled can be made again.
         earlier = [d for d in decisions_on(store, evidence.number) if d.account == account.name or d.final]
         latest = [(d.account, d.verdict, d.note, d.evidence) for d in earlier[-1:]]
         if latest != [(account.name, verdict, note, evidence.digest)]:
-            store.db.execute(
+            db.execute(
                 """INSERT INTO decisions
                    (response, account, final, verdict, note, status, signature, subject, evidence, quotations)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
                 (evidence.number, account.name, final, verdict, note, *seen),
             )
-        standing = _standing(
-            [d for d in decisions_on(store, evidence.number) if d.subject == evidence.subject]
-        )
-        store.db.execute(
-            "REPLACE INTO standings VALUES (?, ?, ?, ?, ?)",
-            (evidence.number, standing.raters, standing.final, standing.verdict, evidence.subject),
-        )
-        store.db.execute("DELETE FROM claims WHERE account = ?", (account.name,))
+        current = [d for d in decisions_on(store, evidence.number) if d.subject == evidence.subject]
+        row = (evidence.number, *astuple(_standing(current)), evidence.subject)
+        db.execute("REPLACE INTO standings VALUES (?, ?, ?, ?, ?)", row)
+        release_claim(store, account)
 
 
 def _standing(decisions: list[Decision]) -> Standing:
     verdicts = ratings(decisions)
-    calls = [decision for decision in decisions if decision.final]
-    if calls:
-        # A supervisor who has become unsure withdraws the call.
-        later = decisions[max(i for i, decision in enumerate(decisions) if decision.final) + 1 :]
-        supervisors = {call.account for call in calls}
-        if not any(decision.account in supervisors for decision in later):
-            return Standing(len(verdicts), True, calls[-1].verdict)
+    supervisors = {decision.account for decision in decisions if decision.final}
+    # A supervisor who has become unsure withdraws the call.
+    theirs = [decision for decision in decisions if decision.account in supervisors]
+    if theirs and theirs[-1].final:
+        return Standing(len(verdicts), True, theirs[-1].verdict)
     distinct = set(verdicts.values())
     return Standing(len(verdicts), False, distinct.pop() if len(distinct) == 1 else DISPUTED)

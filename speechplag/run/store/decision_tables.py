@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from speechplag.io.writing import write_table
-from speechplag.review.decisions import Verdict
-from speechplag.review.playback import recording_of
-from speechplag.run import Store
+from speechplag.run.store import Store
+from speechplag.run.store.decisions import Verdict
+from speechplag.run.store.evidence import is_playable
 from speechplag.run.store.rows import response_from_row
 
 _LABEL_HEADER = ("id", "label", "decided", "audio", "transcript", "speaker", "form", "item", "group")
@@ -21,11 +21,9 @@ def write_labels(store: Store, path: Path) -> None:
 def write_history(store: Store, path: Path) -> None:
     """Every decision ever made, in order."""
     columns = ", ".join(f"decisions.{name}" for name in _HISTORY_HEADER[1:])
-    rows = store.db.execute(
-        f"""SELECT id, {columns} FROM decisions JOIN responses ON response = responses.number
-            ORDER BY decisions.number"""
-    )
-    write_table(path, _HISTORY_HEADER, rows)
+    query = f"""SELECT id, {columns} FROM decisions JOIN responses ON response = responses.number
+                ORDER BY decisions.number"""
+    write_table(path, _HISTORY_HEADER, store.db.execute(query))
 
 
 def _labelled(store: Store) -> Iterator[tuple[object, ...]]:
@@ -36,7 +34,7 @@ def _labelled(store: Store) -> Iterator[tuple[object, ...]]:
     )
     for row in rows:
         response = response_from_row(row, store.folder)
-        audible = response.audio and recording_of(response) and response.audio.is_file()
+        audible = response.audio and is_playable(response) and response.audio.is_file()
         yield (
             response.id,
             row["verdict"] == Verdict.PLAGIARIZED,

@@ -1,14 +1,15 @@
 """The queue: responses strongest first, narrowed by filters."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field
 
-from speechplag.run import Store
-from speechplag.run.store import LISTED
+from speechplag.identity import id_key
+from speechplag.run.store import LISTED, Store
 
 PAGE_SIZE = 50
 #: Counting stops this far past the page, so that no filter costs a pass over a whole large run.
@@ -35,8 +36,8 @@ class Filters(BaseModel, frozen=True):
     source: str = ""
     cluster: str = ""
     decided: Literal["", "no", "yes", "rated", "final"] = ""
-    search: str = Field("", max_length=300)
-    page: int = Field(1, ge=1, le=10**6)
+    search: str = Field(default="", max_length=300)
+    page: int = Field(default=1, ge=1, le=10**6)
 
     def query(self, **changes: object) -> str:
         """The query string that keeps these filters, but for `changes`, and starts at the first page."""
@@ -56,7 +57,7 @@ class Condition:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class QueueRow:
     number: int
     id: str
     speaker: str
@@ -75,8 +76,8 @@ class Row:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
-    rows: list[Row]
+class QueuePage:
+    rows: list[QueueRow]
     #: How many responses come before this page.
     before: int
     #: How many match in all, or at least.
@@ -86,16 +87,22 @@ class Page:
 
 def matching(store: Store, filters: Filters, *, by_name: bool) -> Condition:
     """With `by_name`, the search also looks at ids and speakers."""
-    wanted: dict[str, object] = {"cluster": filters.cluster, "source": filters.source}
-    if filters.status not in ("all", "clear"):
-        wanted |= {"review": 1} if filters.status == "review" else {"status": filters.status}
-    wanted |= {"item": filters.item, "form": filters.form}
-    if filters.status == "clear":
-        wanted["status"] = "clear"
-    condition = Condition("1")
     # The narrowest filter is first. A plus sign keeps SQLite from using the index of a wider one.
-    for place, (column, value) in enumerate(pair for pair in wanted.items() if pair[1]):
-        condition &= Condition(f"{'+' if place else ''}{column} = ?", (value,))
+    narrowest_first = [
+        ("cluster", filters.cluster),
+        ("source", filters.source),
+        ("review", filters.status == "review"),
+        ("status", filters.status not in ("review", "all", "clear") and filters.status),
+        ("item", filters.item),
+        ("form", filters.form),
+        ("status", filters.status == "clear" and "clear"),
+    ]
+    condition, plus = Condition("1"), ""
+    for column, value in narrowest_first:
+        if value:
+            values = _spellings(store, filters.item) if column == "item" else (value,)
+            condition &= Condition(f"{plus}{column} IN ({', '.join('?' * len(values))})", values)
+            plus = "+"
     if filters.decided:
         condition &= Condition(_DECIDED[filters.decided])
     if search := " ".join(filters.search.replace("\0", " ").split()):
@@ -109,10 +116,9 @@ def _searching(store: Store, search: str, by_name: bool) -> Condition:
     phrase = '"' + search.replace('"', '""') + '"'
     hits, parameters = "SELECT rowid FROM search WHERE search MATCH ?", [phrase]
     if by_name:
-        pattern = "%" + "".join("!" + letter if letter in "!%_" else letter for letter in search) + "%"
-        for column in ("id", "person"):
+        for column, part in (("id", search), ("person", id_key(search))):
             hits += f" UNION ALL SELECT number FROM responses WHERE {column} LIKE ? ESCAPE '!'"
-            parameters.append(pattern)
+            parameters.append("%" + re.sub("[!%_]", r"!\g<0>", part) + "%")
     few = store.column(f"{hits} LIMIT {_FEW_HITS}", *parameters)
     if len(few) < _FEW_HITS:
         return Condition(f"number IN {LISTED}", (json.dumps(few),))
@@ -120,16 +126,11 @@ def _searching(store: Store, search: str, by_name: bool) -> Condition:
     return Condition(f"+number IN ({hits})", tuple(parameters))
 
 
-def page_of(store: Store, condition: Condition, page: int = 1, size: int = PAGE_SIZE) -> Page:
-    before = (page - 1) * size
-    listed = store.value(
-        f"""SELECT json_group_array(number) FROM (
-                SELECT number FROM responses WHERE {condition.sql} {STRONGEST_FIRST} LIMIT ? OFFSET ?)""",
-        *condition.parameters,
-        MOST_COUNTED + 1,
-        before,
-    )
-    numbers = json.loads(listed)
+def page_of(store: Store, filters: Filters, *, by_name: bool, size: int = PAGE_SIZE) -> QueuePage:
+    condition, before = matching(store, filters, by_name=by_name), (filters.page - 1) * size
+    query = f"""SELECT json_group_array(number) FROM (
+                    SELECT number FROM responses WHERE {condition.sql} {STRONGEST_FIRST} LIMIT ? OFFSET ?)"""
+    numbers = json.loads(store.value(query, *condition.parameters, MOST_COUNTED + 1, before))
     rows = store.db.execute(
         f"""SELECT number, id, speaker, status, score, coverage, source, responses.cluster, form, item,
                    substr(coalesce(
@@ -144,21 +145,25 @@ def page_of(store: Store, condition: Condition, page: int = 1, size: int = PAGE_
         (json.dumps(numbers[:size]),),
     )
     counted = min(len(numbers), MOST_COUNTED)
-    return Page([Row(*row) for row in rows], before, before + counted, len(numbers) == counted)
+    return QueuePage([QueueRow(*row) for row in rows], before, before + counted, len(numbers) == counted)
 
 
 def choices(store: Store) -> dict[str, list[str] | None]:
     """The values that each filter can take, or None where they are too many for a menu."""
-    found: dict[str, list[str] | None] = {}
-    for column in ("form", "item", "source", "cluster"):
-        # Each step leaps through the column's index to its next value.
-        values = store.column(
-            f"""WITH RECURSIVE leaps(value) AS (
+    columns = ("form", "item", "source", "cluster")
+    found = {column: _distinct(store, column, _MOST_CHOICES + 1) for column in columns}
+    return {name: values if len(values) <= _MOST_CHOICES else None for name, values in found.items()}
+
+
+def _spellings(store: Store, item: str) -> tuple[str, ...]:
+    return tuple(each for each in _distinct(store, "item") if id_key(each) == id_key(item))
+
+
+def _distinct(store: Store, column: str, limit: int = -1) -> list[str]:
+    # Each step leaps through the column's index to its next value.
+    query = f"""WITH RECURSIVE leaps(value) AS (
                     SELECT '' UNION ALL
                     SELECT (SELECT min({column}) FROM responses WHERE {column} > value)
-                    FROM leaps WHERE value IS NOT NULL LIMIT ?)
-                SELECT value FROM leaps WHERE value > ''""",
-            _MOST_CHOICES + 2,
-        )
-        found[column] = values if len(values) <= _MOST_CHOICES else None
-    return found
+                    FROM leaps WHERE value IS NOT NULL)
+                SELECT value FROM leaps WHERE value > '' LIMIT ?"""
+    return store.column(query, limit)

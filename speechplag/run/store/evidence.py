@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from speechplag.alignment.passages import word_times
+from speechplag.identity import id_key
 from speechplag.records import Passage, Response, Result, Status
-from speechplag.review.playback import recording_of
-from speechplag.run import PENDING, Entry, Store
-from speechplag.run.store.rows import member_from_row
+from speechplag.run.store import Store
+from speechplag.run.store.rows import PENDING, Entry, member_from_row
 from speechplag.text import tokenize
 
 
@@ -34,15 +34,15 @@ class Quotation(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class ResponseEvidence:
     number: int
     entry: Entry
+    cluster_size: int
+    #: The number of the response whose recording this one repeats.
+    original: int | None
     passages: tuple[Passage, ...] = ()
     #: By `Passage.source`.
     others: Mapping[str, OtherText] = field(default_factory=dict)
-    cluster_size: int = 0
-    #: The number of the response whose recording this one repeats.
-    original: int | None = None
 
     @property
     def response(self) -> Response:
@@ -58,7 +58,12 @@ class Evidence:
 
     @property
     def playable(self) -> bool:
-        return recording_of(self.response) is not None
+        return is_playable(self.response)
+
+    @property
+    def word_starts(self) -> list[tuple[int, float]]:
+        """The offset in the text, and the time in the recording, of each word that was heard."""
+        return [(offset, round(start, 2)) for offset, start, _ in word_times(self.response)]
 
     @property
     def subject(self) -> str:
@@ -94,12 +99,21 @@ class Evidence:
         return {id: other.title for id, other in self.others.items()}
 
 
-def evidence_of(store: Store, number: int) -> Evidence | None:
-    entry = store.entry(store.value("SELECT id FROM responses WHERE number = ?", number))
+def is_playable(response: Response) -> bool:
+    heard = response.heard
+    return bool(response.audio and heard and not heard.error and heard.duration > 0)
+
+
+def entry_of(store: Store, number: int) -> Entry | None:
+    return store.entry(store.value("SELECT id FROM responses WHERE number = ?", number))
+
+
+def evidence_of(store: Store, number: int) -> ResponseEvidence | None:
+    entry = entry_of(store, number)
     if entry is None:
         return None
     size = store.value("SELECT size FROM clusters WHERE id = ?", entry.cluster) or 0
-    evidence = Evidence(number, entry, cluster_size=size, original=number_of(store, entry.duplicate_of))
+    evidence = ResponseEvidence(number, entry, size, number_of(store, entry.duplicate_of))
     if entry.result is None:
         return evidence
     if entry.result.status is Status.SHARED:
@@ -115,16 +129,33 @@ def number_of(store: Store, id: str) -> int | None:
     return store.value("SELECT number FROM responses WHERE id = ?", id)
 
 
-def _against_speakers(store: Store, evidence: Evidence) -> Evidence:
+def prompt_of(store: Store, item: str) -> str:
+    return next((prompt for name, prompt in store.items.items() if id_key(name) == id_key(item)), "")
+
+
+def other_peoples_names(store: Store, own: Response) -> list[str]:
+    """Every id, speaker, name and mail address in the run that is not this response's speaker's."""
+    names = store.column(
+        """SELECT id FROM responses WHERE person != ?1 UNION SELECT speaker FROM responses WHERE person != ?1
+           UNION SELECT response_id FROM earlier WHERE person != ?1
+           UNION SELECT cell.value FROM responses JOIN texts USING (number), json_each(extra) AS cell
+                 WHERE person != ?1 AND (cell.key LIKE '%name%' OR cell.key LIKE '%mail%')""",
+        own.person,
+    )
+    keys = store.column("SELECT DISTINCT person FROM earlier WHERE person != ?", own.person)
+    keys += [speaker for source in store.sources_of(own.id).values() for speaker in source.speakers]
+    # A key has lost the capitals that mark the words of a name.
+    return names + [key.title() for key in keys]
+
+
+def _against_speakers(store: Store, evidence: ResponseEvidence) -> ResponseEvidence:
     """A pair is shown against each other, and a larger cluster against its rebuilt text."""
-    cluster = evidence.entry.cluster
+    cluster, original = evidence.entry.cluster, evidence.entry.duplicate_of
     query = "SELECT * FROM members WHERE cluster = ? AND response_id = ?"
-    id = evidence.response.id
+    row = store.db.execute(query, (cluster, evidence.response.id)).fetchone()
     # A repeated recording is in the cluster through its original.
-    if any(r.text == evidence.response.text for r in store.responses([evidence.entry.duplicate_of])):
-        id = evidence.entry.duplicate_of
-    rows = (store.db.execute(query, (cluster, each)).fetchone() for each in (evidence.response.id, id))
-    row = next(filter(None, rows), None)
+    if row is None and any(each.text == evidence.response.text for each in store.responses([original])):
+        row = store.db.execute(query, (cluster, original)).fetchone()
     if row is None:
         return evidence
     member = member_from_row(row)
@@ -138,11 +169,6 @@ def _against_speakers(store: Store, evidence: Evidence) -> Evidence:
         other = OtherText(f"Text common to {evidence.cluster_size:,} responses", text, spoken=True)
         passages = member.common
     return replace(evidence, passages=passages, others={passage.source: other for passage in passages})
-
-
-def word_starts(response: Response) -> list[tuple[int, float]]:
-    """The offset in the response's text, and the time in its recording, of each word that was heard."""
-    return [(offset, round(start, 2)) for offset, start, _ in word_times(response)]
 
 
 def _sha256(text: str) -> str:

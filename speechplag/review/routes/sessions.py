@@ -1,0 +1,70 @@
+"""Signing in, by password or by the link that `serve` prints, and signing out."""
+
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response
+
+from speechplag.review import security
+from speechplag.review.dependencies import Context, FormContext, redirect, render
+from speechplag.run.store import accounts
+
+router = APIRouter()
+_OWN_PAGE = re.compile(r"(/[\w-]+)+")
+
+
+@router.get("/enter")
+def enter(context: Context, token: str = "") -> Response:
+    if security.same_secret(token, context.services.link_token):
+        return _start_session(context, accounts.OWNER, "/")
+    problem = "That link is no longer valid. The server prints a new one at each start."
+    return _form(context, 403, problem=problem)
+
+
+@router.get("/sign-in")
+def sign_in_form(context: Context, then: str = "/") -> Response:
+    return _form(context, 200, then=then)
+
+
+@router.post("/sign-in")
+def sign_in(
+    context: Context,
+    name: Annotated[str, Form(max_length=200)] = "",
+    password: Annotated[str, Form(max_length=1000)] = "",
+    then: Annotated[str, Form()] = "/",
+) -> Response:
+    limiter, name = context.services.rate_limiter, name.strip()
+    client = context.request.client.host if context.request.client else ""
+    if not limiter.allows(client, name.casefold()):
+        return _form(
+            context, 429, name, then, "There have been too many attempts. Try again in five minutes."
+        )
+    account = accounts.with_password(context.store, name, password)
+    if account is None:
+        return _form(context, 401, name, then, "That name and password do not match.")
+    limiter.succeeded(client, name.casefold())
+    return _start_session(context, account, then if _OWN_PAGE.fullmatch(then) else "/")
+
+
+@router.post("/sign-out")
+def sign_out(context: FormContext) -> Response:
+    accounts.close_session(context.store, context.account, security.session_token(context.request))
+    response = redirect("/sign-in")
+    response.delete_cookie(security.session_cookie(context.request))
+    return response
+
+
+def _form(context: Context, status: int, name: str = "", then: str = "/", problem: str = "") -> Response:
+    return render(context.request, "sign_in.html", status, name=name, then=then, problem=problem)
+
+
+def _start_session(context: Context, account: accounts.Account, then: str) -> Response:
+    response = redirect(then)
+    response.set_cookie(
+        security.session_cookie(context.request),
+        accounts.open_session(context.store, account),
+        httponly=True,
+        samesite="lax",
+        secure=context.request.url.scheme == "https",
+    )
+    return response

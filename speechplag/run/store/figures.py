@@ -1,0 +1,110 @@
+"""Figures over a whole run: what was found, how far the review has come, and how well people agree."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import combinations, groupby
+from operator import attrgetter
+
+from speechplag.records import TaskText
+from speechplag.run.store import Store
+from speechplag.run.store.decisions import DECISION_COLUMNS, Decision, ratings
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewProgress:
+    """Of the responses picked for review."""
+
+    total: int
+    decided: int
+    final: int
+
+
+@dataclass(frozen=True, slots=True)
+class Agreement:
+    pairs: int
+    agreeing: int
+    #: Scott's pi, which is Fleiss's kappa for two: who is "first" differs from pair to pair.
+    #: None when everybody always said the same.
+    kappa: float | None
+
+    @classmethod
+    def of(cls, pairs: list[tuple[str, str]]) -> "Agreement":
+        agreeing = sum(first == second for first, second in pairs)
+        said = Counter(verdict for pair in pairs for verdict in pair)
+        if len(said) < 2:
+            return cls(len(pairs), agreeing, None)
+        chance = sum((count / said.total()) ** 2 for count in said.values())
+        return cls(len(pairs), agreeing, (agreeing / len(pairs) - chance) / (1 - chance))
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    counts: dict[str, int]
+    progress: ReviewProgress
+    between_raters: Agreement
+    with_supervisor: Agreement
+    #: The verdicts of final calls, by the status that the supervisor saw.
+    calls: dict[str, Counter[str]]
+    #: The sources that are matched most often, each with its count.
+    sources: dict[str, int]
+    clusters: int
+    task_texts: tuple[TaskText, ...]
+    prevalence: float | None
+
+
+def progress(store: Store) -> ReviewProgress:
+    decided, final = store.db.execute(
+        "SELECT count(*), total(final) FROM standings CROSS JOIN responses ON number = response WHERE review"
+    ).fetchone()
+    return ReviewProgress(store.value("SELECT count(*) FROM responses WHERE review = 1"), decided, int(final))
+
+
+def overview(store: Store) -> Overview:
+    rows = store.db.execute(
+        f"""SELECT {DECISION_COLUMNS} FROM decisions JOIN standings USING (response, subject)
+            ORDER BY response, number"""
+    )
+    settled = set(store.column("SELECT response FROM standings WHERE final"))
+    among_raters: list[tuple[str, str]] = []
+    with_calls: list[tuple[str, str]] = []
+    calls: dict[str, Counter[str]] = defaultdict(Counter)
+    for number, group in groupby((Decision(*row) for row in rows), attrgetter("response")):
+        decisions = list(group)
+        finals = [decision for decision in decisions if decision.final]
+        supervisors = {call.account for call in finals}
+        verdicts = [verdict for name, verdict in ratings(decisions).items() if name not in supervisors]
+        among_raters += combinations(verdicts, 2)
+        if number in settled and finals:
+            call = finals[-1]
+            with_calls += [(verdict, call.verdict) for verdict in verdicts]
+            calls[call.status][call.verdict] += 1
+    query = "SELECT source, count(*) FROM responses WHERE source > '' GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 15"
+    return Overview(
+        counts=store.counts(),
+        progress=progress(store),
+        between_raters=Agreement.of(among_raters),
+        with_supervisor=Agreement.of(with_calls),
+        calls=dict(calls),
+        sources=dict(store.db.execute(query).fetchall()),
+        clusters=store.value("SELECT count(*) FROM clusters"),
+        task_texts=store.task_texts,
+        prevalence=store.fact("prevalence") if store.settings.sources else None,
+    )
+
+
+def signatures(store: Store) -> list[str]:
+    return store.column("SELECT DISTINCT signature FROM results LIMIT 10")
+
+
+def has_recordings(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM responses WHERE audio_hash != ''"))
+
+
+def sampled_features(store: Store, size: int) -> list[dict[str, float]]:
+    """Of assessed recordings. The order of their hashes is as good as random, and has an index."""
+    query = """SELECT json_group_array(json(features)) FROM (
+                   SELECT features FROM responses JOIN results USING (number)
+                   WHERE audio_hash != '' AND +status IN ('flagged', 'shared', 'clear')
+                   ORDER BY audio_hash LIMIT ?)"""
+    return json.loads(store.value(query, size))
