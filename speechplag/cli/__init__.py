@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from speechplag.errors import SpeechplagError
 from speechplag.version import __version__
@@ -29,12 +28,12 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"speechplag {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in _COMMANDS:
-        if find_spec(f"speechplag.cli.{name}"):
-            import_module(f"speechplag.cli.{name}").register(commands)
+        import_module(f"speechplag.cli.{name}").register(commands)
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status. Expected errors become one line on stderr."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the console cannot show must not end a finished run.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -5,8 +5,8 @@ import hashlib
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from itertools import chain, count
 from pathlib import Path
 
@@ -20,9 +20,9 @@ from speechplag.io.tables import JSON_SUFFIXES, TABLE_SUFFIXES, read_table
 from speechplag.records import Source
 
 #: In a folder bank, the table that added sources go to.
-ADDED = "added_sources.csv"
+_ADDED = "added_sources.csv"
 #: In a folder bank, where removed documents go. It is never read as part of the bank.
-REMOVED = ".removed"
+_REMOVED = ".removed"
 
 
 def add_source(bank: str | os.PathLike[str], source: Source, *, replace: bool = False) -> None:
@@ -40,13 +40,10 @@ def add_sources(bank: str | os.PathLike[str], sources: Iterable[Source], *, repl
         table = _table_for_additions(bank)
         places = read_bank(bank).places if bank.exists() else {}
         # A row may hold an id without giving a source that name, as when it has no text yet.
-        rows = (
-            {row.cells.get("id"): row for row in read_table(table, BANK_COLUMNS).rows}
-            if table.exists()
-            else {}
-        )
+        rows = read_table(table, BANK_COLUMNS).rows if table.exists() else []
+        row_of = {row.cells.get("id"): row for row in rows}
         for id, cells in additions.items():
-            old, row = places.get(id), rows.get(id)
+            old, row = places.get(id), row_of.get(id)
             if (old or (row and row.cells.get("text"))) and not replace:
                 raise InputError(
                     f"the bank {bank} already has a source {id!r}; choose another id, or replace it"
@@ -63,7 +60,7 @@ def add_sources(bank: str | os.PathLike[str], sources: Iterable[Source], *, repl
         for path, edit in edits.items():
             edit_table(path, BANK_COLUMNS, edit)
         for document in documents:
-            _set_aside(document)
+            _move_to_removed(document)
 
 
 def merge_sources(bank: str | os.PathLike[str], sources: Iterable[Source]) -> list[Source]:
@@ -94,7 +91,7 @@ def remove_source(bank: str | os.PathLike[str], id: str) -> None:
         if place.row:
             edit_table(_editable(place), BANK_COLUMNS, Edit({place.row: None}))
         elif bank.is_dir():
-            _set_aside(place)
+            _move_to_removed(place)
         else:
             raise InputError(f"{bank} cannot be changed; only a table or a folder can")
 
@@ -113,25 +110,23 @@ def _as_rows(sources: Iterable[Source]) -> dict[str, dict[str, str]]:
     return rows
 
 
-@contextmanager
-def _locked(bank: Path) -> Iterator[None]:
+def _locked(bank: Path) -> AbstractContextManager[object]:
     from filelock import FileLock
 
     key = hashlib.sha256(os.fsencode(bank.resolve())).hexdigest()[:16]
     # One lock object for each path, so that a thread which holds it may take it again.
-    with FileLock(cache_folder("locks") / f"bank-{key}.lock", is_singleton=True):
-        yield
+    return FileLock(cache_folder("locks") / f"bank-{key}.lock", is_singleton=True)
 
 
 def _table_for_additions(bank: Path) -> Path:
     suffix = bank.suffix.lower()
     if bank.is_dir():
-        return bank / ADDED
+        return bank / _ADDED
     if suffix in (TABLE_SUFFIXES if bank.exists() else {".csv", ".tsv", ".xlsx", *JSON_SUFFIXES}):
         return bank
     if bank.exists() or suffix in READERS or suffix == ".zip":
         raise InputError(f"{bank} cannot take more sources; use a folder or a .csv table as the bank")
-    return bank / ADDED
+    return bank / _ADDED
 
 
 def _editable(place: Place) -> Path:
@@ -140,9 +135,9 @@ def _editable(place: Place) -> Path:
     return place.file.path
 
 
-def _set_aside(place: Place) -> None:
+def _move_to_removed(place: Place) -> None:
     path = _editable(place)
-    target = place.file.root / REMOVED / place.file.name
+    target = place.file.root / _REMOVED / place.file.name
     while target.exists():
         target = target.with_stem(target.stem + "_")
     try:

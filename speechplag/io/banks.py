@@ -17,12 +17,12 @@ from speechplag.io.files import File, Finder, Skipped
 from speechplag.io.naming import file_ids
 from speechplag.io.tables import (
     TABLE_SUFFIXES,
-    UNREAD_TABLE_SUFFIXES,
     Row,
     Table,
-    check_keys,
-    is_text_table,
+    abridged,
+    check_ids,
     parse_table,
+    read_if_table,
     read_table,
 )
 from speechplag.records import Source
@@ -53,9 +53,7 @@ class BankFile:
 def read_sources(path: str | os.PathLike[str]) -> list[Source]:
     """The sources in a table, a document, or a folder or ZIP of both. Files passed over are logged."""
     bank = read_bank(path)
-    passed = "; ".join(map(str, bank.skipped[:10]))
-    if len(bank.skipped) > 10:
-        passed += f"; and {len(bank.skipped) - 10:,} more"
+    passed = abridged(bank.skipped, 10, "; ")
     if not bank.sources:
         raise InputError(f"the bank {path} has no sources" + (f" (passed over {passed})" if passed else ""))
     if passed:
@@ -64,36 +62,39 @@ def read_sources(path: str | os.PathLike[str]) -> list[Source]:
 
 
 def read_bank(path: str | os.PathLike[str]) -> BankFile:
-    """A document that cannot be read is refused, not skipped: its reciters would pass as clear."""
+    """As `read_sources`, with where each source is kept. A bank may be empty.
+
+    A document that cannot be read raises `InputError`: if it were skipped, its reciters would pass as clear.
+    """
     path = Path(path)
     if not os.path.lexists(path):
         raise InputError(f"the bank {path} does not exist")
     rows: list[tuple[Source, Place]] = []
     documents: list[tuple[str, File]] = []
-    is_folder = path.is_dir()
+    whole = read_if_table(path, BANK_COLUMNS)
     with Finder() as finder:
         files = finder.find(path)
         pages = {file.stem for file in files if file.suffix in (".html", ".htm")}
         for file in files:
-            alone = file.member is None and not is_folder
             if _is_part_of_page(file, pages):
                 finder.skip(file.name, "a picture or script that was saved with a web page")
-            elif table := _as_table(file, finder, str(path) if alone else None):
-                rows += [
-                    (_source(row, table), Place(file, row.number))
-                    for row in table.rows
-                    if row.cells.get("text")
-                ]
+            elif table := whole or _as_table(file, finder):
+                check_ids(table)
+                filled = (row for row in table.rows if row.cells.get("text"))
+                rows += [(_source(row, table), Place(file, row.number)) for row in filled]
             elif text := _as_document(file, finder):
                 documents.append((text, file))
-    found = _told_apart(rows)
-    ids = file_ids([file for _, file in documents], {source.id for source, _ in found})
-    found += [
-        (Source(id, text, file.name), Place(file)) for id, (text, file) in zip(ids, documents, strict=True)
-    ]
-    return BankFile(
-        [source for source, _ in found], finder.skipped, {source.id: place for source, place in found}
-    )
+    uses = Counter(source.id for source, _ in rows)
+    sources, places = [], {}
+    for source, place in rows:
+        if uses[source.id] > 1:  # Two tables use the id, so each table's name goes before it.
+            source = replace(source, id=f"{place.file.name}/{source.id}")
+        sources.append(source)
+        places[source.id] = place
+    for id, (text, file) in zip(file_ids([file for _, file in documents], places), documents, strict=True):
+        sources.append(Source(id, text, file.name))
+        places[id] = Place(file)
+    return BankFile(sources, finder.skipped, places)
 
 
 def read_items(path: str | os.PathLike[str]) -> dict[str, str]:
@@ -117,21 +118,11 @@ def _is_part_of_page(file: File, pages: set[str]) -> bool:
     return not file.suffix and (beside := _ASSETS.fullmatch(folder)) is not None and beside[1] in pages
 
 
-def _as_table(file: File, finder: Finder, given_as: str | None) -> Table | None:
-    """`given_as` is set when the file is the whole bank."""
-    table = None
-    if file.suffix in TABLE_SUFFIXES or (file.suffix in UNREAD_TABLE_SUFFIXES and given_as):
-        try:
-            table = parse_table(finder.read(file, limits.TABLE_BYTES), given_as or file.name, BANK_COLUMNS)
-        except HeaderError:
-            if given_as:
-                raise
-    elif given_as and is_text_table(file.path):
+def _as_table(file: File, finder: Finder) -> Table | None:
+    if file.suffix in TABLE_SUFFIXES:
         with suppress(HeaderError):
-            table = read_table(Path(given_as), BANK_COLUMNS)
-    if table:
-        check_keys(table, "id")
-    return table
+            return parse_table(finder.read(file, limits.TABLE_BYTES), file.name, BANK_COLUMNS)
+    return None
 
 
 def _as_document(file: File, finder: Finder) -> str:
@@ -153,21 +144,10 @@ def _as_document(file: File, finder: Finder) -> str:
 def _source(row: Row, table: Table) -> Source:
     cells = row.cells
     limits.check_words(cells["text"], limits.SOURCE_WORDS, f"{table.name}, row {row.number}")
-    speakers: object = []
-    if cells.get("from_speakers"):
-        try:
-            speakers = json.loads(cells["from_speakers"])
-        except (ValueError, RecursionError):
-            speakers = None
+    try:
+        speakers = json.loads(cells.get("from_speakers") or "[]")
+    except (ValueError, RecursionError):
+        speakers = None
     if not isinstance(speakers, list):
         raise InputError(f'{table.name}, row {row.number}: from_speakers must be a list such as ["p1", "p2"]')
     return Source(cells["id"], cells["text"], cells.get("origin", ""), tuple(map(str, speakers)))
-
-
-def _told_apart(rows: list[tuple[Source, Place]]) -> list[tuple[Source, Place]]:
-    """Where two tables use one id, put each table's name before it."""
-    uses = Counter(source.id for source, _ in rows)
-    return [
-        (source if uses[source.id] == 1 else replace(source, id=f"{place.file.name}/{source.id}"), place)
-        for source, place in rows
-    ]

@@ -3,15 +3,21 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from speechplag.errors import InputError
 
 #: How many filled rows of titles and notes may stand above a header.
-TITLE_ROWS = 50
+_TITLE_ROWS = 50
 
 
 class HeaderError(InputError):
     """A file lacks the columns that its use calls for."""
+
+
+def top_rows(rows: Iterable[list[str]]) -> list[list[str]]:
+    """The rows among which the header must be."""
+    return list(islice((row for row in rows if "".join(row).strip()), _TITLE_ROWS + 1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +43,12 @@ class Columns:
     def names(self, headings: Sequence[str], table: object) -> list[str]:
         """A distinct name for each column."""
         names: dict[str, None] = {}
-        for place, heading in enumerate(headings, 1):
-            name = self.name(heading) or f"column {place}"
+        for position, heading in enumerate(headings, 1):
+            name = self.name(heading) or f"column {position}"
             if name in names and self.knows(name):
                 raise InputError(f"{table} has two columns named '{name}'; rename one")
             while name in names:
-                name += f" ({place})"
+                name += f" ({position})"
             names[name] = None
         return list(names)
 

@@ -17,15 +17,15 @@ _PAGE_STEP = 4_000_000
 
 
 def document_text(data: bytes, suffix: str, name: str) -> str:
+    """The text of a file in the format of `suffix`. Raises `InputError` if it is unreadable or too long."""
     if suffix not in READERS:
         raise InputError(f"{name}: {suffix} documents are not read; save it as .docx, .pdf or .txt")
     try:
-        text = READERS[suffix](data, name)
+        return READERS[suffix](data, name).strip()
     except InputError:
         raise
     except Exception as error:  # A damaged document raises whatever its parser happens to meet.
         raise InputError(f"{name} cannot be read as {suffix}: it is damaged or has a password") from error
-    return text.strip()
 
 
 def _plain_text(data: bytes, name: str) -> str:
@@ -34,8 +34,8 @@ def _plain_text(data: bytes, name: str) -> str:
     return decode(data, name)[0].replace("\r\n", "\n").replace("\r", "\n")
 
 
-class _PageText(HTMLParser):
-    UNSEEN = frozenset({"script", "style", "title", "template"})
+class _HtmlText(HTMLParser):
+    HIDDEN = frozenset({"script", "style", "title", "template"})
     INLINE = re.compile(
         "a|abbr|b|bdi|big|cite|code|del|em|font|i|ins|mark|q|s|small|span|strong|sub|sup|tt|u|wbr"
     )
@@ -43,44 +43,41 @@ class _PageText(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[str] = []
-        self.unseen = ""
+        self.hidden = ""
         self.preformatted = False
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        if tag in self.UNSEEN:
-            self.unseen = self.unseen or tag
+        if tag in self.HIDDEN:
+            self.hidden = self.hidden or tag
         self.preformatted |= tag == "pre"
         if not self.INLINE.fullmatch(tag):
             self.parts.append("\n" if tag == "br" else "\n\n")
 
     def handle_endtag(self, tag: str) -> None:
-        if tag == self.unseen:
-            self.unseen = ""
+        if tag == self.hidden:
+            self.hidden = ""
         self.preformatted &= tag != "pre"
         if tag != "br" and not self.INLINE.fullmatch(tag):
             self.parts.append("\n\n")
 
     def handle_data(self, data: str) -> None:
-        if not self.unseen:
+        if not self.hidden:
             self.parts.append(data if self.preformatted else re.sub(r"\s+", " ", data))
 
 
-def _page_text(markup: str, name: str) -> str:
-    page = _PageText()
+def _html_text(data: bytes, name: str) -> str:
+    markup = _plain_text(data, name)
+    page = _HtmlText()
     for start in range(0, len(markup), _PAGE_STEP):
         page.feed(markup[start : start + _PAGE_STEP])
         limits.check_words("".join(page.parts), limits.SOURCE_WORDS, name)
     page.close()
-    return _tidy("".join(page.parts), name)
+    return _normalize_space("".join(page.parts), name)
 
 
-def _tidy(text: str, name: str) -> str:
+def _normalize_space(text: str, name: str) -> str:
     limits.check_words(text, limits.SOURCE_WORDS, name)
     return re.sub(r"\n{3,}", "\n\n", "\n".join(" ".join(line.split()) for line in text.split("\n")))
-
-
-def _html_text(data: bytes, name: str) -> str:
-    return _page_text(_plain_text(data, name), name)
 
 
 def _markdown_text(data: bytes, name: str) -> str:
@@ -88,7 +85,7 @@ def _markdown_text(data: bytes, name: str) -> str:
 
     text = _plain_text(data, name)
     limits.check_words(text, limits.SOURCE_WORDS, name)
-    return _page_text(MarkdownIt().enable("table").render(text), name)
+    return _html_text(MarkdownIt().enable("table").render(text).encode(), name)
 
 
 def _word_text(data: bytes, name: str) -> str:
@@ -99,7 +96,7 @@ def _word_text(data: bytes, name: str) -> str:
     # `Document.paragraphs` leaves out tables, text boxes and tracked insertions.
     marks = {qn("w:p"): "\n\n", qn("w:br"): "\n", qn("w:tab"): " ", qn("w:noBreakHyphen"): "-"}
     elements = docx.Document(io.BytesIO(data)).element.body.iter(qn("w:t"), *marks)
-    return _tidy("".join(marks.get(element.tag) or element.text or "" for element in elements), name)
+    return _normalize_space("".join(marks.get(node.tag) or node.text or "" for node in elements), name)
 
 
 def _pdf_text(data: bytes, name: str) -> str:
@@ -117,11 +114,11 @@ def _pdf_text(data: bytes, name: str) -> str:
         text += page_text + "\n"
     if not text.strip():
         raise InputError(f"{name} holds no text, and is probably a scan; run text recognition (OCR) on it")
-    text = _tidy(text.replace("\0", "").encode(errors="replace").decode(), name)
-    return re.sub(r"\b([^\W\d_]+) ?[-\u00ad\u2010]\n([a-z]+)", _rejoined, text)
+    text = _normalize_space(text.replace("\0", "").encode(errors="replace").decode(), name)
+    return re.sub(r"\b([^\W\d_]+) ?[-\u00ad\u2010]\n([a-z]+)", _dehyphenate, text)
 
 
-def _rejoined(broken: re.Match[str]) -> str:
+def _dehyphenate(broken: re.Match[str]) -> str:
     """Tell a word that the typesetter divided (exam-ple) from one with its own hyphen (well-known)."""
     from wordfreq import zipf_frequency
 

@@ -14,13 +14,14 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
 from speechplag.errors import InputError
 from speechplag.io import limits
 
-_LITTER = re.compile(
+_SYSTEM_FILES = re.compile(
     r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|Icon\r|~\$.*|\.~lock\..*|.*:Zone\.Identifier"
     r"|\.git|\.Trashes|\.Spotlight-V100|\.fseventsd|\$RECYCLE\.BIN|System Volume Information|\.removed",
     re.IGNORECASE,
@@ -28,7 +29,7 @@ _LITTER = re.compile(
 # A run keeps copies of recordings, which would come back as responses of their own.
 _RUN_STORE = "run.sqlite"
 _SUFFIX = re.compile(r"(?<=[^/])\.[A-Za-z0-9]{1,8}\Z")
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
 
 class UnreadableError(InputError):
@@ -80,11 +81,13 @@ class Finder(ExitStack):
         super().__init__()
         self.skipped: list[Skipped] = []
         self._seen = {os.path.realpath(path) for path in exclude}
-        self._archive: zipfile.ZipFile | None = None
+        # Only the last archive stays open, because a class's download can hold hundreds.
+        self._open_zip = lru_cache(maxsize=1)(zipfile.ZipFile)
         self._unpacked = self._packed = self._members = 0
-        self.callback(self._close_archive)
+        self.callback(self._open_zip.cache_clear)
 
     def find(self, path: Path) -> list[File]:
+        """The file at `path`, or all in that folder or ZIP. Raises `LimitError` for too large a ZIP."""
         path = Path(os.path.normpath(path.absolute()))
         if path.is_dir():
             return list(self._in_folder(path, "", path))
@@ -101,20 +104,30 @@ class Finder(ExitStack):
         if file.error:
             raise UnreadableError(file.error)
         try:
-            stream = self._opened(file.path).open(file.member) if file.member else file.path.open("rb")
-        except (OSError, *_ZIP_FAULTS) as error:
+            stream = self._open_zip(file.path).open(file.member) if file.member else file.path.open("rb")
+        except (OSError, *_ZIP_ERRORS) as error:
             raise UnreadableError(f"{file.name} cannot be read: {_cause(error)}") from error
         with stream:
             try:
                 yield stream
-            except _ZIP_FAULTS as error:
+            except _ZIP_ERRORS as error:
                 raise UnreadableError(f"{file.name} is damaged inside its ZIP; download it again") from error
 
-    def read(self, file: File, most: int) -> bytes:
+    def read(self, file: File, limit: int) -> bytes:
         with self.open(file) as stream:
             size = file.member.file_size if file.member else os.fstat(stream.fileno()).st_size
-            limits.check_size(size, most, file.name)
+            limits.check_size(size, limit, file.name)
             return stream.read()
+
+    def extract(self, file: File, copy: Path) -> Path:
+        """Copy a file out of its ZIP and return `copy`. Raises `UnreadableError` if it is damaged."""
+        try:
+            copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with self.open(file) as stream, copy.open("wb") as out:
+                shutil.copyfileobj(stream, out)
+        except OSError as error:
+            raise InputError(f"{file.name} cannot be unpacked to {copy.parent}: {error.strerror}") from error
+        return copy
 
     def _in_folder(self, folder: Path, prefix: str, root: Path) -> Iterator[File]:
         self._seen.add(os.path.realpath(folder))
@@ -128,7 +141,7 @@ class Finder(ExitStack):
         for entry in entries:
             file = File(prefix + plain_name(entry.name), root, folder / entry.name)
             real = os.path.realpath(entry) if entry.is_symlink() else real_folder + entry.name
-            if real in self._seen or self._is_passed_over(file.name, [entry.name]):
+            if real in self._seen or self._is_ignored(file.name, [entry.name]):
                 continue
             if entry.is_symlink() and not file.path.exists():
                 yield replace(file, error=f"{file.name} is a link to a file that does not exist")
@@ -143,8 +156,8 @@ class Finder(ExitStack):
             else:
                 yield file
 
-    def _is_passed_over(self, name: str, parts: list[str]) -> bool:
-        if any(map(_LITTER.fullmatch, parts)):
+    def _is_ignored(self, name: str, parts: list[str]) -> bool:
+        if any(map(_SYSTEM_FILES.fullmatch, parts)):
             return True
         hidden = any(part.startswith(".") for part in parts)
         if hidden:
@@ -160,9 +173,9 @@ class Finder(ExitStack):
         for member in sorted(members, key=lambda member: member.filename):
             parts = [part for part in re.split(r"[/\\]", _member_name(member)) if part not in ("", ".")]
             name = prefix + "/".join(parts)
-            if not parts or member.filename.endswith(("/", "\\")) or self._is_passed_over(name, parts):
+            if not parts or member.filename.endswith(("/", "\\")) or self._is_ignored(name, parts):
                 continue
-            file = File(name, archive.root, path, member, _member_fault(member, name))
+            file = File(name, archive.root, path, member, _member_error(member, name))
             if stat.S_ISLNK(member.external_attr >> 16):
                 self.skip(name, "a link")
             elif file.suffix == ".zip":
@@ -173,10 +186,14 @@ class Finder(ExitStack):
     def _list_archive(self, archive: File, depth: int) -> tuple[Path, list[zipfile.ZipInfo]]:
         if depth > limits.ARCHIVE_DEPTH:
             raise UnreadableError(f"{archive.name}: ZIPs are nested past the limit of {limits.ARCHIVE_DEPTH}")
-        path = self._copied_out(archive) if archive.member else archive.path
+        path = archive.path
+        if archive.member:
+            folder = self.enter_context(tempfile.TemporaryDirectory(prefix="speechplag-"))
+            self.callback(self._open_zip.cache_clear)  # Windows cannot remove a file that is open.
+            path = self.extract(archive, Path(folder) / "inner.zip")
         try:
-            members = self._opened(path).infolist()
-        except (OSError, *_ZIP_FAULTS) as error:
+            members = self._open_zip(path).infolist()
+        except (OSError, *_ZIP_ERRORS) as error:
             raise UnreadableError(f"{archive.name} cannot be read as a ZIP: {_cause(error)}") from error
         # zipfile stops at a member's stated size, so these sums hold whatever the contents are.
         self._members += len(members)
@@ -190,29 +207,6 @@ class Finder(ExitStack):
                 f"over the limit of {limits.ARCHIVE_RATIO} times its own size"
             )
         return path, members
-
-    def _copied_out(self, archive: File) -> Path:
-        try:
-            copy = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="speechplag-"))) / "inner.zip"
-            # Windows cannot remove a file that is open.
-            self.callback(self._close_archive)
-            with self.open(archive) as stream, copy.open("wb") as file:
-                shutil.copyfileobj(stream, file)
-        except OSError as error:
-            raise InputError(f"{archive.name} cannot be unpacked: {error.strerror}") from error
-        return copy
-
-    def _opened(self, path: Path) -> zipfile.ZipFile:
-        """One archive is open at a time, because a class's download can hold hundreds."""
-        if self._archive is None or self._archive.filename != str(path):
-            self._close_archive()
-            self._archive = zipfile.ZipFile(path)
-        return self._archive
-
-    def _close_archive(self) -> None:
-        if self._archive is not None:
-            self._archive.close()
-            self._archive = None
 
 
 def _cause(error: BaseException) -> str:
@@ -228,14 +222,12 @@ def _member_name(member: zipfile.ZipInfo) -> str:
     return plain_name(name)
 
 
-def _member_fault(member: zipfile.ZipInfo, name: str) -> str:
+def _member_error(member: zipfile.ZipInfo, name: str) -> str:
     if member.flag_bits & 1:
         return f"{name} has a password; unpack the ZIP first"
     # zipfile puts no bound on the memory that the other methods take.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         return f"{name} is compressed by an unusual method; unpack the ZIP first"
-    if member.file_size > limits.UNPACKED_FILE_BYTES:
-        return (
-            f"{name} is over the limit of {limits.UNPACKED_FILE_BYTES // limits.MB:,} MB for a file in a ZIP"
-        )
+    if member.file_size > limits.MEMBER_BYTES:
+        return f"{name} is over the limit of {limits.MEMBER_BYTES // limits.MB:,} MB for a file in a ZIP"
     return ""

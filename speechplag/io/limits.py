@@ -17,7 +17,7 @@ DOCUMENT_BYTES = 100 * MB
 PDF_PAGES = 2_000
 #: All ZIPs of one call together.
 UNPACKED_BYTES = 20_000 * MB
-UNPACKED_FILE_BYTES = 4_000 * MB
+MEMBER_BYTES = 4_000 * MB
 ARCHIVE_FILES = 500_000
 ARCHIVE_DEPTH = 3
 #: Recordings hardly compress, and text about fivefold. Below `ANY_RATIO_BYTES`, silence may do as it likes.
@@ -31,17 +31,17 @@ class LimitError(InputError):
     """An input is larger than speechplag accepts."""
 
 
-def check_size(size: int, most: int, what: object) -> None:
-    if size > most:
-        raise LimitError(f"{what} is {size / MB:,.0f} MB, over the limit of {most // MB:,} MB")
+def check_size(size: int, limit: int, what: object) -> None:
+    if size > limit:
+        raise LimitError(f"{what} is {size / MB:,.0f} MB, over the limit of {limit // MB:,} MB")
 
 
-def check_count(count: int, most: int, things: str, what: object) -> None:
-    if count > most:
-        raise LimitError(f"{what} has more than {most:,} {things}, which is the limit")
+def check_count(count: int, limit: int, things: str, what: object) -> None:
+    if count > limit:
+        raise LimitError(f"{what} has more than {limit:,} {things}, which is the limit")
 
 
-def check_words(text: str, most: int, what: object) -> None:
-    if len(text) > 2 * most:
-        check_count(sum(1 for _ in islice(re.finditer(r"[\w'’]+", text), most + 1)), most, "words", what)
-        check_count(len(text), most * _CHARACTERS_PER_WORD, "characters", what)
+def check_words(text: str, limit: int, what: object) -> None:
+    if len(text) > 2 * limit:
+        check_count(sum(1 for _ in islice(re.finditer(r"[\w'’]+", text), limit + 1)), limit, "words", what)
+        check_count(len(text), limit * _CHARACTERS_PER_WORD, "characters", what)

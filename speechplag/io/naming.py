@@ -1,30 +1,30 @@
 """Gives each file an id: its path inside the input, made longer only where two would collide."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 
 from speechplag.io.files import File, plain_name
 
 
 def file_ids(files: Sequence[File], taken: Container[str] = ()) -> list[str]:
+    """A distinct id for each file, in order, and none of them in `taken`."""
     ids = [file.stem for file in files]
-    longer: dict[int, Iterator[str]] = {}
+    longer = [_longer_ids(file, number) for number, file in enumerate(files, 1)]
     steps = [0] * len(files)
     while True:
-        holders = defaultdict(list)
-        for place, id in enumerate(ids):
-            holders[id].append(place)
-        collisions = [places for id, places in holders.items() if len(places) > 1 or id in taken]
-        if not collisions:
+        uses = Counter(ids)
+        clashing = [(index, id) for index, id in enumerate(ids) if uses[id] > 1 or id in taken]
+        if not clashing:
             return ids
-        for places in collisions:
-            fewest = min(steps[place] for place in places)
-            for place in [place for place in places if steps[place] == fewest]:
-                ids[place] = next(longer.setdefault(place, _longer_ids(files[place], place)))
-                steps[place] += 1
+        # Of the files that want one id, those lengthened least give way.
+        fewest = {id: steps[index] for index, id in sorted(clashing, key=lambda pair: -steps[pair[0]])}
+        for index, id in clashing:
+            if steps[index] == fewest[id]:
+                ids[index] = next(longer[index])
+                steps[index] += 1
 
 
-def _longer_ids(file: File, place: int) -> Iterator[str]:
+def _longer_ids(file: File, number: int) -> Iterator[str]:
     yield file.name
     prefix = ""
     for folder in reversed(file.root.parts[1:]):
@@ -34,5 +34,5 @@ def _longer_ids(file: File, place: int) -> Iterator[str]:
     # Only a ZIP that holds one name twice gets this far.
     name = file.name
     while True:
-        name += f" ({place + 1})"
+        name += f" ({number})"
         yield name

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,24 +26,23 @@ class Student:
     speaker: str
 
 
-def find_students(files: Sequence[File]) -> list[Student | None]:
-    return [one or other for one, other in zip(_moodle_students(files), _canvas_students(files), strict=True)]
+def find_students(files: Sequence[File]) -> dict[int, Student]:
+    """The student behind each file whose path names one, by the file's index."""
+    return _canvas_students(files) | _moodle_students(files)
 
 
-def _moodle_students(files: Sequence[File]) -> Iterator[Student | None]:
+def _moodle_students(files: Sequence[File]) -> dict[int, Student]:
     """Moodle numbers students afresh in each assignment, so the number serves only to part namesakes."""
-    matches = [_MOODLE.search(f"{plain_name(file.root.as_posix())}/{file.name}") for file in files]
-    downloads: dict[str, set[tuple[str, str]]] = defaultdict(set)
-    for found in filter(None, matches):
-        downloads[found.string[: found.start()]].add((found["name"], found["number"]))
-    ambiguous = {download: _namesakes(students) | _NO_NAMES for download, students in downloads.items()}
-    for match in matches:
-        if match is None:
-            yield None
-            continue
-        name, number = match["name"], match["number"]
-        needs_number = name in ambiguous[match.string[: match.start()]]
-        yield Student(name, number, f"{name}_{number}" if needs_number else name)
+    downloads: dict[str, dict[int, tuple[str, str]]] = defaultdict(dict)
+    for index, file in enumerate(files):
+        if match := _MOODLE.search(f"{plain_name(file.root.as_posix())}/{file.name}"):
+            downloads[match.string[: match.start()]][index] = match["name"], match["number"]
+    students = {}
+    for download in downloads.values():
+        ambiguous = _namesakes(set(download.values())) | _NO_NAMES
+        for index, (name, number) in download.items():
+            students[index] = Student(name, number, f"{name}_{number}" if name in ambiguous else name)
+    return students
 
 
 def _namesakes(students: Iterable[tuple[str, str]]) -> set[str]:
@@ -53,38 +52,28 @@ def _namesakes(students: Iterable[tuple[str, str]]) -> set[str]:
     return set() if len(repeated) > max(1, len(numbers) / 2) else repeated
 
 
-def _canvas_students(files: Sequence[File]) -> list[Student | None]:
-    matches = [_CANVAS.search(file.name) for file in files]
-    downloads: dict[tuple[Path, str], list[Student]] = defaultdict(list)
-    for file, match in zip(files, matches, strict=True):
-        if match:
-            downloads[_download(file, match)].append(_canvas_student(match))
-    genuine = {download for download, students in downloads.items() if _is_canvas(download, students)}
-    return [
-        _canvas_student(match) if match and _download(file, match) in genuine else None
-        for file, match in zip(files, matches, strict=True)
-    ]
+def _canvas_students(files: Sequence[File]) -> dict[int, Student]:
+    downloads: dict[tuple[Path, str], dict[int, Student]] = defaultdict(dict)
+    for index, file in enumerate(files):
+        if match := _CANVAS.search(file.name):
+            name, number = match["name"], match["number"] or match["quiz_number"]
+            folder = file.name[: match.start()]
+            downloads[file.root, folder][index] = Student(name, number, f"{name}_{number}")
+    students: dict[int, Student] = {}
+    for (root, folder), download in downloads.items():
+        if _is_canvas(folder or root.name, set(download.values())):
+            students |= download
+    return students
 
 
-def _canvas_student(match: re.Match[str]) -> Student:
-    name, number = match["name"], match["number"] or match["quiz_number"]
-    return Student(name, number, f"{name}_{number}")
-
-
-def _download(file: File, match: re.Match[str]) -> tuple[Path, str]:
-    return file.root, file.name[: match.start()]
-
-
-def _is_canvas(download: tuple[Path, str], students: Iterable[Student]) -> bool:
+def _is_canvas(folder: str, students: set[Student]) -> bool:
     """Tell Canvas's names from the likes of rec_20240105_101500_ana.wav.
 
     Taking those for one student would hide all copying between them.
     """
-    students = set(students)
     names = {student.name for student in students}
     if len({student.number for student in students}) < len(students):
         return False
-    root, folder = download
-    if (folder or root.name).rpartition("/")[2].lower().startswith("submissions"):
+    if folder.rpartition("/")[2].lower().startswith("submissions"):
         return True
     return len(names) > max(1, len(students) / 2)

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections import Counter
-from functools import lru_cache
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cache, lru_cache
 from pathlib import Path
 
 from speechplag.errors import InputError
@@ -11,35 +12,35 @@ from speechplag.identity import id_key
 from speechplag.io import limits
 from speechplag.io.columns import Columns
 from speechplag.io.files import plain_name
-from speechplag.io.tables import Row, Table, check_keys, name_rows, read_table
+from speechplag.io.tables import Row, Table, check_ids, name_rows
 from speechplag.records import Response
 
 _DETAILS = ("speaker", "form", "item", "group")
-_COLUMNS = Columns((("id",), ("audio", "transcript")), (*_DETAILS, "label"))
-_LABELLED_COLUMNS = Columns((*_COLUMNS.required, ("label",)), _DETAILS)
+RESPONSE_COLUMNS = Columns((("id",), ("audio", "transcript")), (*_DETAILS, "label"))
+LABELLED_COLUMNS = Columns((*RESPONSE_COLUMNS.required, ("label",)), _DETAILS)
 _KNOWN = frozenset({"id", "audio", "transcript", "label", *_DETAILS})
 # Excel writes TRUE and FALSE in its own language.
 _YES = "yes y true t plagiarized plagiarised wahr vrai verdadero vero verdadeiro waar"
 _NO = "no n false f honest falsch faux falso onwaar"
 _LABELS = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
 # What R, databases and failed lookups write for an empty cell. As a speaker, it would make many people one.
-_NOTHING = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-"})
+_MISSING_VALUES = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-"})
 _ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+\d\d")
 
 
-def table_responses(path: Path, *, labelled: bool, within: Path | None) -> list[Response]:
-    table = read_table(path, _LABELLED_COLUMNS if labelled else _COLUMNS)
+def table_responses(table: Table, *, labelled: bool, within: Path | None) -> list[Response]:
+    """A response for each row; see `read_responses`. Raises `InputError` for ids or labels in doubt."""
     if table.rows and _is_total(table.rows[-1]):
         table.rows.pop()
     _check_not_rounded(table)
-    check_keys(table, "id")
+    check_ids(table)
     if labelled:
         _check_labels(table)
-    written = {row.cells.get("audio", "") for row in table.rows} - _NOTHING - {""}
-    recordings = _find_recordings(written, path.absolute().parent)
+    written = {row.cells.get("audio", "") for row in table.rows} - _MISSING_VALUES - {""}
+    recordings = _find_recordings(written, Path(table.name).absolute().parent)
     if within is not None:
         inside = within.resolve()
-        recordings = {cell: found for cell, found in recordings.items() if _is_inside(found, inside)}
+        recordings = {cell: at for cell, at in recordings.items() if at.resolve().is_relative_to(inside)}
     _spell_speakers_alike(table.rows)
     return [_response(row, recordings, "transcript" in table.columns) for row in table.rows]
 
@@ -90,7 +91,7 @@ def _is_total(row: Row) -> bool:
 
 
 def _filled(cell: str) -> str:
-    return "" if cell in _NOTHING else cell
+    return "" if cell in _MISSING_VALUES else cell
 
 
 @lru_cache(maxsize=64)
@@ -122,43 +123,37 @@ def _check_not_rounded(table: Table) -> None:
             )
 
 
-def _is_inside(path: Path, folder: Path) -> bool:
-    return path.resolve().is_relative_to(folder)
-
-
 def _find_recordings(written: set[str], folder: Path) -> dict[str, Path]:
     """The file that each cell names, also when the table was made on another computer."""
-    listings: dict[Path, dict[str, list[str]]] = {}
+    listing = cache(_names_by_case)
     found, moved = {}, {}
     for cell in written:
-        if _is_file(path := folder / cell) or _is_file(path := folder / cell.replace("\\", "/")):
+        # Path.is_file raises on a name that is too long.
+        if path := next(filter(os.path.isfile, [folder / cell, folder / cell.replace("\\", "/")]), None):
             found[cell] = path
             continue
         parts = [part for part in re.split(r"[/\\]", cell.strip('"')) if part not in ("", ".")]
         absolute = re.match(r'"?([A-Za-z]:|[/\\])', cell)
         tails = (parts[start:] for start in range(min(len(parts), 50) if absolute else 1))
-        if match := next(filter(None, (_find_in_any_case(folder, tail, listings) for tail in tails)), None):
+        if match := next(filter(None, (_find_in_any_case(folder, tail, listing) for tail in tails)), None):
             moved[cell] = match
     # Two different paths that lead to one file would give one candidate another's recording.
     uses = Counter([*moved.values(), *found.values()] if moved else [])
     return found | {cell: path for cell, path in moved.items() if uses[path] == 1}
 
 
-def _is_file(path: Path) -> bool:
-    # Path.is_file raises on a name that is too long.
-    return os.path.isfile(path)  # noqa: PTH113
+def _names_by_case(folder: Path) -> dict[str, list[str]]:
+    names = defaultdict(list, {"..": [".."]})
+    if os.access(folder, os.R_OK) and folder.is_dir():
+        for path in folder.iterdir():
+            names[plain_name(path.name).casefold()].append(path.name)
+    return names
 
 
-def _find_in_any_case(
-    path: Path, parts: list[str], listings: dict[Path, dict[str, list[str]]]
-) -> Path | None:
+def _find_in_any_case(path: Path, parts: list[str], listing: Callable[[Path], dict]) -> Path | None:
     for part in parts:
-        if path not in listings:
-            listings[path] = {"..": [".."]}
-            for name in os.listdir(path) if os.access(path, os.R_OK) and path.is_dir() else ():  # noqa: PTH208
-                listings[path].setdefault(plain_name(name).casefold(), []).append(name)
-        names = listings[path].get(plain_name(part).casefold(), [])
+        names = listing(path)[plain_name(part).casefold()]
         if len(names) != 1:
             return None
         path /= names[0]
-    return path if _is_file(path) else None
+    return path if path.is_file() else None

@@ -6,23 +6,19 @@ import os
 import re
 import shutil
 import tempfile
-import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
-from zipfile import ZipInfo
 
 from speechplag.errors import InputError
 from speechplag.io import limits
-from speechplag.io.columns import HeaderError
 from speechplag.io.documents import READERS, UNREAD_DOCUMENT_SUFFIXES, document_text
 from speechplag.io.files import File, Finder, Skipped, UnreadableError
 from speechplag.io.naming import file_ids
 from speechplag.io.platforms import find_students
-from speechplag.io.response_tables import table_responses
-from speechplag.io.tables import TABLE_SUFFIXES, UNREAD_TABLE_SUFFIXES, is_text_table
+from speechplag.io.response_tables import LABELLED_COLUMNS, RESPONSE_COLUMNS, table_responses
+from speechplag.io.tables import TABLE_SUFFIXES, UNREAD_TABLE_SUFFIXES, read_if_table
 from speechplag.records import Response
 
 _TABLES = TABLE_SUFFIXES | UNREAD_TABLE_SUFFIXES
@@ -42,7 +38,7 @@ _TRANSCRIPT_BYTES = 2 * limits.MB
 @dataclass(frozen=True, slots=True)
 class ResponseBatch:
     responses: list[Response]
-    #: Every file that is neither a response nor system litter.
+    #: Every file that is neither a response nor system files.
     skipped: list[Skipped]
 
 
@@ -59,6 +55,7 @@ def read_responses(
     Recordings in ZIPs are copied to `unpack_to`, one file for each id, or else to a folder that lasts
     as long as the process. `labelled` demands tables with a label in every row. Files and folders in
     `exclude` are not looked at inside a folder. With `within`, a table can name recordings only there.
+    Raises `InputError` for a missing path, an ambiguous table, a limit, or no responses at all.
     """
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     responses: dict[str, Response] = {}
@@ -67,24 +64,25 @@ def read_responses(
         for path in {os.path.realpath(path): path for path in given}.values():
             if not os.path.lexists(path):
                 raise InputError(f"{path} does not exist")
-            rows = _as_table(path, labelled, within)
-            if rows is not None:
-                _add_rows(responses, rows, path)
+            if table := read_if_table(path, LABELLED_COLUMNS if labelled else RESPONSE_COLUMNS):
+                for row in table_responses(table, labelled=labelled, within=within):
+                    if responses.setdefault(row.id, row) is not row:
+                        raise InputError(f"{path} has a duplicate id: {row.id!r} is also in an earlier table")
             elif labelled:
                 raise InputError(f"{path} has no labels; give a table with a 'label' column")
             else:
                 files += finder.find(path)
         files = [file for file in _once_each(files) if _is_response(file, finder)]
-        if (
-            len(given) == len(files) == 1
-            and files[0].error
-            and files[0].path == files[0].root
-            and not files[0].member
-        ):
-            raise InputError(files[0].error)
-        for file, id, student in zip(files, file_ids(files, responses), find_students(files), strict=True):
+        only = files[0] if len(given) == len(files) == 1 else None
+        if only and only.error and only.path == only.root and not only.member:
+            raise InputError(only.error)
+        if unpack_to is None and any(file.member for file in files):
+            unpack_to = Path(tempfile.mkdtemp(prefix="speechplag-"))
+            atexit.register(shutil.rmtree, unpack_to, ignore_errors=True)
+        students = find_students(files)
+        for index, (file, id) in enumerate(zip(files, file_ids(files, responses), strict=True)):
             response = _read_file(file, id, finder, unpack_to)
-            if student:
+            if student := students.get(index):
                 extra = {"student_name": student.name, "student_id": student.number}
                 response = replace(response, speaker=student.speaker, extra=extra)
             responses[id] = response
@@ -92,23 +90,6 @@ def read_responses(
         passed = f" (passed over {finder.skipped[0]})" if finder.skipped else ""
         raise InputError(f"no recordings or transcripts in {', '.join(map(str, given[:3]))}{passed}")
     return ResponseBatch(list(responses.values()), finder.skipped)
-
-
-def _as_table(path: Path, labelled: bool, within: Path | None) -> list[Response] | None:
-    if path.is_dir():
-        return None
-    if path.suffix.lower() in _TABLES:
-        return table_responses(path, labelled=labelled, within=within)
-    if is_text_table(path):
-        with suppress(HeaderError):
-            return table_responses(path, labelled=labelled, within=within)
-    return None
-
-
-def _add_rows(responses: dict[str, Response], rows: list[Response], path: Path) -> None:
-    for row in rows:
-        if responses.setdefault(row.id, row) is not row:
-            raise InputError(f"{path} has a duplicate id: {row.id!r} is also in an earlier table")
 
 
 def _once_each(files: list[File]) -> Iterable[File]:
@@ -151,47 +132,11 @@ def _read_file(file: File, id: str, finder: Finder, unpack_to: Path | None) -> R
         except InputError as error:
             return Response(id, error=str(error))
         return Response(id, transcript=text)
-    if file.member is None:
+    if file.member is None or unpack_to is None:
         return Response(id, audio=file.path)
+    readable = re.sub(r"[^A-Za-z0-9]+", "_", file.stem.rpartition("/")[2])[-40:]
+    copy = unpack_to.absolute() / f"{readable}-{hashlib.sha256(id.encode()).hexdigest()[:16]}{file.suffix}"
     try:
-        return Response(id, audio=_unpacked(file, file.member, id, finder, unpack_to or _passing_folder()))
+        return Response(id, audio=finder.extract(file, copy))
     except UnreadableError as error:
         return Response(id, error=str(error))
-
-
-def _unpacked(file: File, member: ZipInfo, id: str, finder: Finder, folder: Path) -> Path:
-    """Copy a recording out of its ZIP. A later upload with the same id takes the place of the copy."""
-    readable = re.sub(r"[^A-Za-z0-9]+", "_", file.stem.rpartition("/")[2])[-40:]
-    copy = folder.absolute() / f"{readable}-{hashlib.sha256(id.encode()).hexdigest()[:16]}{file.suffix}"
-    partial = copy.with_name(copy.name + ".partial")
-    try:
-        if not (copy.exists() and copy.stat().st_size == member.file_size and _crc(copy) == member.CRC):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with finder.open(file) as stream, partial.open("wb") as out:
-                shutil.copyfileobj(stream, out)
-            partial.replace(copy)
-    except OSError as error:
-        raise InputError(f"{file.name} cannot be unpacked into {folder}: {error.strerror}") from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
-    return copy
-
-
-def _crc(path: Path) -> int:
-    crc = 0
-    with path.open("rb") as file:
-        while block := file.read(limits.MB):
-            crc = zlib.crc32(block, crc)
-    return crc
-
-
-@cache
-def _passing_root() -> str:
-    root = tempfile.mkdtemp(prefix="speechplag-")
-    atexit.register(shutil.rmtree, root, ignore_errors=True)
-    return root
-
-
-def _passing_folder() -> Path:
-    return Path(tempfile.mkdtemp(dir=_passing_root()))

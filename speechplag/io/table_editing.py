@@ -16,7 +16,7 @@ from speechplag.io.atomic_write import atomic_write
 from speechplag.io.columns import Columns
 from speechplag.io.decoding import decode
 from speechplag.io.tables import JSON_SUFFIXES, Table, is_workbook, parse_table, table_bytes
-from speechplag.io.writing import guarded, write_table
+from speechplag.io.writing import escape_formula, write_table
 
 # openpyxl drops these when it saves, as it does the computed values of formulas.
 _FRAGILE_PARTS = re.compile(r"xl/(drawings|charts|media|pivot|tables|vba|threaded|slicer|external)")
@@ -61,11 +61,10 @@ def _edited_json(text: str, columns: Columns, edit: Edit) -> bytes:
     def line(cells: dict[str, str], old: str = "{}") -> str:
         record = json.loads(old.lstrip("\ufeff"), strict=False)
         kept = {key: value for key, value in record.items() if columns.name(key) not in cells}
-        return (
-            json.dumps({name: cell for name, cell in cells.items() if cell} | kept, ensure_ascii=False) + "\n"
-        )
+        filled = {name: cell for name, cell in cells.items() if cell}
+        return json.dumps(filled | kept, ensure_ascii=False) + "\n"
 
-    lines = [old if old.endswith(("\n", "\r")) else old + "\n" for old in delimited.lines_of(text, "")]
+    lines = [old if old.endswith(("\n", "\r")) else old + "\n" for old in delimited.split_lines(text, "")]
     for number, cells in edit.changed.items():
         lines[number - 1] = line(cells, lines[number - 1]) if cells else ""
     return "".join([*lines, *map(line, edit.appended)]).encode(errors="replace")
@@ -75,41 +74,36 @@ def _edited_csv(data: bytes, table: Table, columns: Columns, edit: Edit) -> byte
     text, encoding = decode(data, table.name)
     delimiter = delimited.find_delimiter(text, columns, table.name)
     records = list(delimited.read_records(text, delimiter, table.name))
-    header = records[table.header_number - 1]
-    ending = header.written[len(header.written.rstrip("\r\n")) :] or "\n"
+    headings, header = records[table.header_number - 1]
+    ending = header[len(header.rstrip("\r\n")) :] or "\n"
     added = edit.new_columns(table)
-    names = [*table.columns, *[""] * (len(header.cells) - len(table.columns)), *added]
+    names = [*table.columns, *[""] * (len(headings) - len(table.columns)), *added]
 
     def line(cells: dict[str, str], old: Sequence[str] = ()) -> str:
         old = [*old, *[""] * len(names)]
-        values = [guarded(cells[name]) if name in cells else old[i] for i, name in enumerate(names)]
+        values = [escape_formula(cells[name]) if name in cells else old[i] for i, name in enumerate(names)]
         csv.writer(out := io.StringIO(), delimiter=delimiter).writerow(values)
         return out.getvalue().removesuffix("\r\n") + ending
 
     lines = []
-    for record in records:
-        written = record.written.rstrip("\r\n")
-        if record is header:
+    for number, (old, written) in enumerate(records, 1):
+        written = written.rstrip("\r\n")
+        if number == table.header_number:
             written = delimiter.join([written, *added])
-        elif record.number > header.number and added and written.strip():
-            written += delimiter * (len(names) - len(record.cells))
+        elif number > table.header_number and added and written.strip():
+            written += delimiter * (len(names) - len(old))
         lines.append(written + ending)
     for number, cells in edit.changed.items():
-        lines[number - 1] = line(cells, records[number - 1].cells) if cells else ""
-    return _encoded("".join([*lines, *map(line, edit.appended)]), encoding, data)
-
-
-def _encoded(text: str, encoding: str, before: bytes) -> bytes:
-    if encoding.startswith(("utf-16", "utf-32")):
-        return ("\ufeff" + text).encode(encoding, errors="replace")
-    if encoding == "utf-8" and not before.startswith(codecs.BOM_UTF8):
-        return text.encode(errors="replace")
-    # A legacy encoding cannot hold every source; Excel knows UTF-8 by its byte order mark.
-    return text.encode("utf-8-sig", errors="replace")
+        lines[number - 1] = line(cells, records[number - 1][0]) if cells else ""
+    text = "".join([*lines, *map(line, edit.appended)])
+    # A legacy encoding cannot hold every source, so it becomes UTF-8, which Excel knows by its mark.
+    if encoding != "utf-8" or data.startswith(codecs.BOM_UTF8):
+        text = "\ufeff" + text
+    return text.encode(encoding if encoding.startswith(("utf-16", "utf-32")) else "utf-8", errors="replace")
 
 
 def _edited_workbook(data: bytes, table: Table, columns: Columns, edit: Edit) -> bytes:
-    with workbooks.opened(data, table.name, read_only=False) as book:
+    with workbooks.open_workbook(data, table.name, read_only=False) as book:
         formulas = any(cell.data_type == "f" for sheet in book for line in sheet.iter_rows() for cell in line)
         if formulas or any(map(_FRAGILE_PARTS.match, zipfile.ZipFile(io.BytesIO(data)).namelist())):
             raise InputError(
@@ -118,12 +112,12 @@ def _edited_workbook(data: bytes, table: Table, columns: Columns, edit: Edit) ->
             )
         sheet = workbooks.find_sheet(book, columns, table.name)
         names = table.columns + edit.new_columns(table)
-        for place in range(len(table.columns), len(names)):
-            workbooks.set_text(sheet.cell(table.header_number, place + 1), names[place])
+        for index in range(len(table.columns), len(names)):
+            workbooks.set_text(sheet.cell(table.header_number, index + 1), names[index])
         last = table.rows[-1].number if table.rows else table.header_number
         for number, cells in [*edit.changed.items(), *enumerate(edit.appended, last + 1)]:
-            for place, name in enumerate(names, 1):
-                cell = sheet.cell(number, place)
+            for index, name in enumerate(names, 1):
+                cell = sheet.cell(number, index)
                 if cells and name in cells:
                     workbooks.set_text(cell, cells[name])
                 elif not cells and cell.value is not None:

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,16 +11,15 @@ from pathlib import Path
 
 from speechplag.errors import InputError
 from speechplag.io import delimited, limits, workbooks
-from speechplag.io.columns import Columns
+from speechplag.io.columns import Columns, HeaderError
 from speechplag.io.decoding import decode
 from speechplag.io.writing import FORMULA_STARTS
 
-WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm"})
 JSON_SUFFIXES = frozenset({".jsonl", ".ndjson"})
-TABLE_SUFFIXES = WORKBOOK_SUFFIXES | JSON_SUFFIXES | {".csv", ".tsv", ".tab"}
+TABLE_SUFFIXES = JSON_SUFFIXES | {".csv", ".tsv", ".tab", ".xlsx", ".xlsm"}
 UNREAD_TABLE_SUFFIXES = frozenset({".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".json"})
 
-_GUARDED = tuple("'" + start for start in FORMULA_STARTS)
+_ESCAPED_FORMULA_STARTS = tuple("'" + start for start in FORMULA_STARTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +39,7 @@ class Table:
 
 
 def read_table(path: Path, columns: Columns) -> Table:
+    """Read a table that has `columns`. Raises `HeaderError` if it lacks them, and else `InputError`."""
     return parse_table(table_bytes(path), str(path), columns)
 
 
@@ -57,7 +57,7 @@ def parse_table(data: bytes, name: str, columns: Columns) -> Table:
     if suffix in UNREAD_TABLE_SUFFIXES:
         raise InputError(f"{name}: {suffix} tables are not read; save it as .xlsx, .csv or .jsonl")
     if is_workbook(data):
-        with workbooks.opened(data, name) as book:
+        with workbooks.open_workbook(data, name) as book:
             sheet = workbooks.find_sheet(book, columns, name)
             table = _from_grid(workbooks.sheet_rows(sheet), columns, name)
             _fill_merged(table, workbooks.merged_rows(sheet), columns)
@@ -65,20 +65,22 @@ def parse_table(data: bytes, name: str, columns: Columns) -> Table:
     text, _ = decode(data, name)
     del data
     if suffix in JSON_SUFFIXES:
-        return _from_json(delimited.lines_of(text, name), columns, name)
+        return _from_json(delimited.split_lines(text, name), columns, name)
     records = delimited.read_records(text, delimited.find_delimiter(text, columns, name), name)
     del text
-    return _from_grid(((record.number, record.cells) for record in records), columns, name)
+    return _from_grid((cells for cells, _ in records), columns, name)
 
 
-def is_text_table(path: Path) -> bool:
-    """Whether a .txt file starts like a table, as Excel's "Unicode Text" and "Tab delimited" do."""
-    if path.suffix.lower() != ".txt":
-        return False
-    with suppress(OSError), path.open("rb") as file:
-        head = file.read(2000).replace(b"\0", b"")
-        return bool(re.search(rb'(?im)(^\W*|[\t,;] *"?)id"? *([\t,;]|\r?$)', head))
-    return False
+def read_if_table(path: Path, columns: Columns) -> Table | None:
+    """As `read_table` for a table's name, or a .txt table as Excel saves one. Anything else gives None."""
+    suffix = path.suffix.lower()
+    if suffix in TABLE_SUFFIXES | UNREAD_TABLE_SUFFIXES and not path.is_dir():
+        return read_table(path, columns)
+    if suffix == ".txt":
+        with suppress(OSError, HeaderError), path.open("rb") as file:
+            if re.search(rb'(?im)(^\W*|[\t,;] *"?)id"? *([\t,;]|\r?$)', file.read(2000).replace(b"\0", b"")):
+                return read_table(path, columns)
+    return None
 
 
 def is_workbook(data: bytes) -> bool:
@@ -86,37 +88,40 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def check_keys(table: Table, column: str) -> None:
-    """Refuse a table in which this column is ever empty or repeats itself."""
+def check_ids(table: Table) -> None:
+    """Refuse a table in which an id is empty or repeats itself."""
     numbers: dict[str, list[int]] = {}
     for row in table.rows:
-        numbers.setdefault(row.cells.get(column, ""), []).append(row.number)
+        numbers.setdefault(row.cells.get("id", ""), []).append(row.number)
     if "" in numbers:
-        raise InputError(f"{table.name} has no {column} in {name_rows(numbers[''])}")
-    repeats = [(key, rows) for key, rows in numbers.items() if len(rows) > 1]
-    if repeats:
-        listed = "; ".join(f"{key[:80]!r} in {name_rows(rows)}" for key, rows in repeats[:5])
-        more = f"; and {len(repeats) - 5:,} more" if len(repeats) > 5 else ""
-        raise InputError(f"{table.name} has a duplicate {column}: {listed}{more}")
+        raise InputError(f"{table.name} has no id in {name_rows(numbers[''])}")
+    if repeats := [f"{id[:80]!r} in {name_rows(rows)}" for id, rows in numbers.items() if len(rows) > 1]:
+        raise InputError(f"{table.name} has a duplicate id: {abridged(repeats, 5, '; ')}")
 
 
 def name_rows(numbers: list[int]) -> str:
-    more = f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else ""
-    return f"row{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:5]))}{more}"
+    return ("rows " if len(numbers) > 1 else "row ") + abridged(numbers, 5, ", ")
 
 
-def _from_grid(grid: Iterator[tuple[int, list[str]]], columns: Columns, name: str) -> Table:
+def abridged(things: Sequence[object], shown: int, separator: str) -> str:
+    """A list for a message, such as "2, 3, and 40 more"."""
+    rest = [f"and {len(things) - shown:,} more"] if len(things) > shown else []
+    return separator.join([*map(str, things[:shown]), *rest])
+
+
+def _from_grid(lines: Iterable[list[str]], columns: Columns, name: str) -> Table:
+    grid = enumerate(lines, 1)
     header_number, headings = next(((n, row) for n, row in grid if not columns.missing(row)), (0, []))
     if not headings:
         raise columns.not_found([], name)
-    headings = [_plain(heading) for heading in headings]
+    headings = [_clean_cell(heading) for heading in headings]
     while not headings[-1]:
         headings.pop()
     names, width = columns.names(headings, name), len(headings)
     rows: list[Row] = []
     most_rows = min(limits.ROWS, limits.CELLS // width)
     for number, written in grid:
-        cells = [_plain(cell) for cell in written[:width]]
+        cells = [_clean_cell(cell) for cell in written[:width]]
         if len(written) > width and "".join(written[width:]).strip():
             raise InputError(
                 f"{name}, row {number}: there are more cells than the header has names; "
@@ -140,16 +145,16 @@ def _from_grid(grid: Iterator[tuple[int, list[str]]], columns: Columns, name: st
 def _fill_merged(table: Table, merges: Iterable[tuple[int, range]], columns: Columns) -> None:
     """A speaker's name in a cell merged over her rows is stored in the first row only."""
     known = [row.number for row in table.rows]
-    for place, numbers in merges:
-        if place < len(table.columns) and (column := table.columns[place]) in columns.optional:
+    for index, numbers in merges:
+        if index < len(table.columns) and (column := table.columns[index]) in columns.optional:
             merged = table.rows[bisect_left(known, numbers.start) : bisect_left(known, numbers.stop)]
             for row in merged[1:]:
                 row.cells[column] = merged[0].cells[column]
 
 
-def _plain(cell: str) -> str:
+def _clean_cell(cell: str) -> str:
     cell = cell.strip()
-    return cell[1:] if cell.startswith(_GUARDED) else cell
+    return cell[1:] if cell.startswith(_ESCAPED_FORMULA_STARTS) else cell
 
 
 def _from_json(lines: Iterable[str], columns: Columns, name: str) -> Table:
@@ -170,13 +175,13 @@ def _from_json(lines: Iterable[str], columns: Columns, name: str) -> Table:
     return Table(name, list(names), rows)
 
 
-def _json_object(line: str, place: str) -> dict[str, object]:
+def _json_object(line: str, where: str) -> dict[str, object]:
     try:
         record = json.loads(line.lstrip("\ufeff"), strict=False, parse_constant=lambda _: None)
     except (ValueError, RecursionError):
         record = None
     if not isinstance(record, dict):
-        raise InputError(f"{place}: each line must be one whole JSON object, not {line.strip()[:40]!r}")
+        raise InputError(f"{where}: each line must be one whole JSON object, not {line.strip()[:40]!r}")
     return record
 
 

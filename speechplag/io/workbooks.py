@@ -7,12 +7,11 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
 from typing import Any
 
 from speechplag.errors import InputError
 from speechplag.io import limits
-from speechplag.io.columns import TITLE_ROWS, Columns
+from speechplag.io.columns import Columns, top_rows
 
 #: Excel holds no more in a cell.
 CELL_CHARACTERS = 32_767
@@ -20,16 +19,16 @@ _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 
 
-def check_unpacked_size(data: bytes, most: int, name: object) -> None:
+def check_unpacked_size(data: bytes, limit: int, name: object) -> None:
     """Office files are ZIPs, so a small one can hold a great deal."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = [part for part in archive.infolist() if "/media/" not in part.filename]
-        limits.check_size(sum(part.file_size for part in parts), most, f"{name}, unpacked,")
-        limits.check_size(sum(part.file_size for part in archive.infolist()), 5 * most, f"{name}, unpacked,")
+        limits.check_size(sum(part.file_size for part in parts), limit, f"{name}, unpacked,")
+        limits.check_size(sum(part.file_size for part in archive.infolist()), 5 * limit, f"{name}, unpacked,")
 
 
 @contextmanager
-def opened(data: bytes, name: object, *, read_only: bool = True) -> Iterator[Any]:
+def open_workbook(data: bytes, name: object, *, read_only: bool = True) -> Iterator[Any]:
     import openpyxl
 
     try:
@@ -51,8 +50,7 @@ def find_sheet(book: Any, columns: Columns, name: object) -> Any:
     sheets, candidates = [], []
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible":
-            filled = (cells for _, cells in sheet_rows(sheet) if any(cells))
-            head = list(islice(filled, TITLE_ROWS + 1))
+            head = top_rows(sheet_rows(sheet))
             candidates += head
             if any(not columns.missing(cells) for cells in head):
                 sheets.append(sheet)
@@ -64,13 +62,13 @@ def find_sheet(book: Any, columns: Columns, name: object) -> Any:
     return sheets[0]
 
 
-def sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+def sheet_rows(sheet: Any) -> Iterator[list[str]]:
     if sheet.parent.read_only:
         # Many programs state a wrong size, and the rows beyond it would be dropped.
         sheet.reset_dimensions()
     for number, row in enumerate(sheet.iter_rows(), 1):
         limits.check_count(number // 2, limits.ROWS, "rows", f"sheet {sheet.title!r}")
-        yield number, [_shown(cell) for cell in row]
+        yield [_cell_text(cell) for cell in row]
 
 
 def merged_rows(sheet: Any) -> Iterator[tuple[int, range]]:
@@ -86,7 +84,7 @@ def merged_rows(sheet: Any) -> Iterator[tuple[int, range]]:
                 yield column_index_from_string(column.decode()) - 1, range(int(first), int(last) + 1)
 
 
-def _shown(cell: Any) -> str:
+def _cell_text(cell: Any) -> str:
     value = cell.value
     if value is None:
         return ""

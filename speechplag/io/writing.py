@@ -20,7 +20,7 @@ def write_table(
 ) -> None:
     """Write an Excel workbook if `path` ends in .xlsx, a TSV file for .tsv, and else a CSV file.
 
-    Rows are taken one at a time. Pass numbers as numbers: the string "-1.5" is text, and is guarded
+    Rows are taken one at a time. Pass numbers as numbers: the string "-1.5" is text, and is escaped
     as text. None and NaN give empty cells; True and False give 1 and 0.
     """
     path = Path(path)
@@ -32,10 +32,10 @@ def write_table(
         # Without the byte order mark, Excel reads accents in the system's legacy encoding.
         with partial.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
             writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
-            writer.writerows(map(guarded, row) for row in chain([header], rows))
+            writer.writerows(map(escape_formula, row) for row in chain([header], rows))
 
 
-def guarded(value: object) -> object:
+def escape_formula(value: object) -> object:
     """The value as a CSV cell that a spreadsheet will not take for a formula."""
     if type(value) not in (str, int):  # These are most cells, and need no converting.
         value = _cell_value(value)

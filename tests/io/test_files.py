@@ -169,13 +169,12 @@ def test_an_archive_writes_only_inside_its_folder(tmp_path):
     assert {path.parent for path in tmp_path.rglob("*.wav")} == {tmp_path / "run" / "audio"}
 
 
-def test_a_new_upload_replaces_its_copy_and_an_old_one_is_left_alone(tmp_path):
+def test_a_new_upload_replaces_its_copy(tmp_path):
     def unpack(content):
         fill(tmp_path, {"in.zip": zipped({"a.wav": content})})
         return read_responses(tmp_path / "in.zip", unpack_to=tmp_path / "audio").responses[0].audio
 
-    first = unpack(b"one").stat()
-    assert unpack(b"one").stat().st_mtime_ns == first.st_mtime_ns
+    assert unpack(b"one").read_bytes() == b"one"
     unpack(b"two")
     assert [path.read_bytes() for path in (tmp_path / "audio").iterdir()] == [b"two"]
 

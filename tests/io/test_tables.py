@@ -291,7 +291,7 @@ def test_an_item_may_have_several_rows(tmp_path):
 def test_a_plain_table_loads_no_heavy_library(tmp_path):
     (tmp_path / "t.csv").write_text("id,transcript\n1,a")
     code = (
-        "import sys; from speechplag.io import read_responses; read_responses(sys.argv[1]);"
+        "import sys; from speechplag.io.responses import read_responses; read_responses(sys.argv[1]);"
         "assert not {'openpyxl', 'docx', 'pypdf', 'numpy', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, tmp_path / "t.csv"], check=True)
