@@ -6,7 +6,8 @@ from torch.nn.functional import scaled_dot_product_attention
 from whisper.model import MultiHeadAttention
 
 from speechplag.asr.checkpoint import HEAD_WIDTH, POSITIONS, Checkpoint, Floats
-from speechplag.asr.network import MOST_BATCHES, MOST_TOKENS, Integers
+from speechplag.asr.network import MOST_TOKENS, Integers
+from speechplag.asr.settings import MAX_BATCHES
 from speechplag.asr.stock import load_whisper
 
 _ENCODED_TOGETHER = 8
@@ -28,7 +29,7 @@ class TorchNetwork:
         window = (
             2 * self.design.decoder_layers * (POSITIONS + MOST_TOKENS) * self.design.width * dtype.itemsize
         )
-        self.batch_size = max(1, min(_LARGEST_BATCH, free // (2 * MOST_BATCHES) // window))
+        self.batch_size = max(1, min(_LARGEST_BATCH, free // (2 * MAX_BATCHES) // window))
 
     def batch(self, size: int) -> "TorchBatch":
         return TorchBatch(self, size)

@@ -14,8 +14,6 @@ Integers = NDArray[np.int64]
 
 #: Whisper was trained to write at most this many tokens for a window, its prompt included.
 MOST_TOKENS = 228
-#: No more batches than this exist at once, which bounds memory on a machine with many cores.
-MOST_BATCHES = 6
 
 
 class Batch(Protocol):

@@ -8,8 +8,8 @@ from typing import Protocol, TypeVar
 
 from speechplag.asr.fast import FastEngine
 from speechplag.asr.language import LanguageCheck
-from speechplag.asr.network import MOST_BATCHES, choose_device
-from speechplag.asr.settings import LANGUAGE_MODEL, AsrSettings, usable_cores
+from speechplag.asr.network import choose_device
+from speechplag.asr.settings import LANGUAGE_MODEL, AsrSettings, batches_in_flight, usable_cores
 from speechplag.asr.vad import Speech, SpeechFinder
 from speechplag.audio import SAMPLE_RATE, Samples
 from speechplag.records import Heard, Word
@@ -41,6 +41,9 @@ class Recognizer:
         self._device = choose_device(self.settings.device)
         # All arithmetic runs here, one task to a core: that beats spreading each product over the cores.
         self._cores = ThreadPoolExecutor(self._threads, "speechplag-core")
+        # Calls that run at once share these threads too, which bounds the batches in memory.
+        self._ahead = batches_in_flight(self._threads)
+        self._group_threads = ThreadPoolExecutor(self._ahead, "speechplag-group")
         self._find_speech = SpeechFinder(self._threads)
         self._engine = self._load_engine()
         self._language = LanguageCheck(
@@ -49,18 +52,17 @@ class Recognizer:
 
     def recognize(self, recordings: Iterable[tuple[Key, Samples]]) -> Iterator[tuple[Key, Heard]]:
         """Yield what was heard in each (key, 16 kHz mono samples), in order, reading a few groups ahead."""
-        ahead = min(self._threads // 2 + 2, MOST_BATCHES)
         pending: deque[Future[list[tuple[Key, Heard]]]] = deque()
-        leaders = ThreadPoolExecutor(ahead, "speechplag-group")
         try:
             for group in self._groups(recordings):
-                pending.append(leaders.submit(self._hear, group))
-                while pending and (len(pending) >= ahead or pending[0].done()):
+                pending.append(self._group_threads.submit(self._hear, group))
+                while pending and (len(pending) >= self._ahead or pending[0].done()):
                     yield from pending.popleft().result()
             while pending:
                 yield from pending.popleft().result()
         finally:
-            leaders.shutdown(wait=False, cancel_futures=True)
+            for future in pending:
+                future.cancel()
 
     def _groups(self, recordings: Iterable[tuple[Key, Samples]]) -> Iterator[list[tuple[Key, Samples]]]:
         """Groups that about fill a batch. They depend on the input alone, so results repeat."""

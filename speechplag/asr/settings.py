@@ -18,6 +18,8 @@ MODEL_NAMES = (
 LANGUAGE_MODEL = "tiny"
 #: Raise this with any change to decoding or recognition that alters transcripts or word times.
 REVISION = 3
+#: No more batches than this exist at once, which bounds memory on a machine with many cores.
+MAX_BATCHES = 6
 
 
 @dataclass(frozen=True)
@@ -71,3 +73,8 @@ def weights_name(model: str) -> str:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def batches_in_flight(threads: int) -> int:
+    """How many batches of windows keep this many cores busy."""
+    return min(threads // 2 + 2, MAX_BATCHES)

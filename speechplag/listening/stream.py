@@ -1,4 +1,4 @@
-"""The batch loop: takes what it can from the cache, and keeps the workers fed with the rest."""
+"""The one loop: takes what it can from the cache, and keeps the workers fed with the rest."""
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sized
@@ -9,12 +9,9 @@ from stat import S_ISREG
 from typing import cast
 
 from speechplag.asr import AsrSettings
-from speechplag.asr.settings import usable_cores
-from speechplag.listening import process
-from speechplag.listening.jobs import Crew, Job, unreadable
-from speechplag.listening.local import LocalCrew
-from speechplag.listening.remote import RemoteCrew
+from speechplag.listening.pool import Pool, preload
 from speechplag.listening.transcripts import TranscriptCache, file_hash
+from speechplag.listening.worker import AudioFile
 from speechplag.records import Heard, Response
 
 
@@ -30,13 +27,25 @@ def listen(
     workers: int | None = None,
     progress: bool = False,
 ) -> Generator[Response, None, None]:
-    """Yield each response again, with `heard` set if it has a recording, in the order they finish.
+    """Transcribe recordings and measure their delivery. Work starts at this call, not at the first result.
 
-    Work starts at this call, so the caller may do something else before taking the first result. Only a few
-    hundred responses are held at a time. `workers` is how many to start, or how many `executor` has.
+    Args:
+        responses: Any number of them; only a few hundred are held at a time.
+        settings: The recognizer to use. A recording that it has heard before comes from the cache.
+        executor: Where to do the work, such as on a Dask cluster. The default is processes on this machine.
+        workers: How many processes to start, or how many workers `executor` has.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        Each response again, in the order they finish, with `heard` set if it has a recording. One that is
+        unreadable, or that crashes or stalls a worker, has `heard.error`. Close it to stop the work early.
+
+    Raises:
+        ModelError: The recognizer cannot be loaded, or the executor has broken down.
+        OSError: The transcript cache cannot be written.
     """
     total = len(responses) if isinstance(responses, Sized) else None
-    stream = _Batch(iter(responses), settings, executor, workers).stream(total, progress)
+    stream = _Stream(iter(responses), settings, executor, workers).run(total, progress)
     next(stream)
     return cast(Generator[Response, None, None], stream)
 
@@ -47,10 +56,10 @@ def prepare_to_listen(responses: Iterable[Response], settings: AsrSettings) -> N
     if first and first.audio and first.audio.is_file():
         with suppress(OSError):
             if TranscriptCache(settings).get(file_hash(first.audio)) is None:
-                process.release(process.hire(settings, None))
+                preload(settings)
 
 
-class _Batch:
+class _Stream:
     def __init__(
         self,
         responses: Iterator[Response],
@@ -58,71 +67,58 @@ class _Batch:
         executor: Executor | None,
         workers: int | None,
     ) -> None:
-        self._responses = responses
-        self._settings = settings
-        self._cache: TranscriptCache | None = None
-        self._crew: Crew = (
-            RemoteCrew(settings, self._report, executor, workers or usable_cores())
-            if executor
-            else LocalCrew(settings, self._report, workers)
-        )
+        self._responses, self._more_to_come = responses, True
+        self._cache = TranscriptCache(settings)
+        self._pool = Pool(settings, self._cache, executor, workers)
         #: By hash, because one recording may be submitted several times.
-        self._waiting: dict[str, list[Response]] = {}
-        self._reported: deque[Heard] = deque()
+        self._pending: dict[str, list[Response]] = {}
         self._ready: deque[Response] = deque()
 
-    def stream(self, total: int | None, progress: bool) -> Generator[Response | None, None, None]:
+    def run(self, total: int | None, progress: bool) -> Generator[Response | None, None, None]:
         """Yields None once, when the workers have started."""
         from tqdm import tqdm
 
-        with closing(self._crew), tqdm(desc="Listening", total=total, disable=not progress) as bar:
+        with closing(self._pool), tqdm(desc="Listening", total=total, disable=not progress) as bar:
             self._top_up()
             yield None
-            while self._ready or self._waiting:
-                if not self._ready and not self._reported:
-                    self._crew.wait()
-                while self._reported:
-                    heard = self._reported.popleft()
-                    self._ready += (replace(r, heard=heard) for r in self._waiting.pop(heard.audio_hash))
+            while self._ready or self._pending:
+                for heard in self._pool.collect(block=not self._ready):
+                    self._ready += (replace(r, heard=heard) for r in self._pending.pop(heard.audio_hash))
                 while self._ready:
                     bar.update()
                     yield self._ready.popleft()
                 self._top_up()
 
-    def _report(self, heard: Heard) -> None:
-        # An error may pass (a crash, a full disk), so it is never remembered.
-        if self._cache and not heard.error:
-            self._cache.put(heard)
-        self._reported.append(heard)
-
     def _top_up(self) -> None:
-        jobs: list[Job] = []
-        room = self._crew.appetite
-        while len(self._waiting) < room > len(self._ready) and (response := next(self._responses, None)):
-            if not needs_listening(response):
+        recordings: list[AudioFile] = []
+        while self._more_to_come and max(len(self._pending), len(self._ready)) < self._pool.max_pending:
+            response = next(self._responses, None)
+            if response is None:
+                self._more_to_come = False
+            elif not needs_listening(response):
                 self._ready.append(response)
-            elif job := self._admit(response):
-                jobs.append(job)
-        if jobs:
-            self._crew.add(jobs)
+            elif recording := self._admit(response):
+                recordings.append(recording)
+        self._pool.add(recordings, more_to_come=self._more_to_come)
 
-    def _admit(self, response: Response) -> Job | None:
-        """Make a response ready or waiting, and return the job that it needs, if any."""
+    def _admit(self, response: Response) -> AudioFile | None:
+        """Make a response ready or pending, and return its recording if a worker must hear it."""
         assert response.audio is not None
         path = response.audio.absolute()
-        self._cache = self._cache or TranscriptCache(self._settings)
         try:
-            if not S_ISREG(path.stat().st_mode):
+            status = path.stat()
+            if not S_ISREG(status.st_mode):
                 raise OSError("it is not an ordinary file")
             audio_hash = file_hash(path)
         except OSError as error:
-            self._ready.append(replace(response, heard=unreadable(error)))
+            reason = f"the file cannot be read ({error.strerror or error})"
+            self._ready.append(replace(response, heard=Heard(error=reason)))
             return None
-        if audio_hash in self._waiting:
-            self._waiting[audio_hash].append(response)
+        if audio_hash in self._pending:
+            self._pending[audio_hash].append(response)
         elif heard := self._cache.get(audio_hash):
             self._ready.append(replace(response, heard=heard))
         else:
-            self._waiting[audio_hash] = [response]
-            return Job(audio_hash, path)
+            self._pending[audio_hash] = [response]
+            return AudioFile(audio_hash, path, status.st_size)
         return None

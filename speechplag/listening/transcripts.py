@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import shutil
+from functools import cached_property
 from pathlib import Path
 
 from speechplag.asr import AsrSettings
@@ -29,18 +30,23 @@ class TranscriptCache:
     """One small file an entry, so that any number of processes can share it and erasure leaves nothing."""
 
     def __init__(self, settings: AsrSettings) -> None:
-        self._root = cache_folder("transcripts")
-        self._name = f"{listening_key(settings)}.json"
+        self._settings = settings
+
+    @cached_property
+    def _name(self) -> str:
+        return f"{listening_key(self._settings)}.json"
 
     def get(self, audio_hash: str) -> Heard | None:
         try:
-            return heard_from_json((_folder(self._root, audio_hash) / self._name).read_text("ascii"))
+            return heard_from_json((_folder(audio_hash) / self._name).read_text("ascii"))
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             # A power cut can leave a damaged entry, which is simply made again.
             return None
 
     def put(self, heard: Heard) -> None:
-        folder = _folder(self._root, heard.audio_hash)
+        if heard.error:
+            return  # An error may pass (a crash, a full disk), so it is never remembered.
+        folder = _folder(heard.audio_hash)
         folder.mkdir(parents=True, exist_ok=True)
         partial = folder / f"{secrets.token_hex(4)}.partial"
         try:
@@ -48,12 +54,12 @@ class TranscriptCache:
             partial.replace(folder / self._name)
         except OSError as error:
             partial.unlink(missing_ok=True)
-            raise OSError(error.errno, error.strerror, str(self._root)) from error
+            raise OSError(error.errno, error.strerror, str(folder.parents[1])) from error
 
 
 def erase_transcripts(audio_hash: str) -> int:
     """Delete what any recognizer heard in a recording, and return the number of entries."""
-    folder = _folder(cache_folder("transcripts"), audio_hash)
+    folder = _folder(audio_hash)
     if not folder.is_dir():
         return 0
     entries = len(list(folder.iterdir()))
@@ -61,5 +67,5 @@ def erase_transcripts(audio_hash: str) -> int:
     return entries
 
 
-def _folder(root: Path, audio_hash: str) -> Path:
-    return root / audio_hash[:2] / audio_hash
+def _folder(audio_hash: str) -> Path:
+    return cache_folder("transcripts") / audio_hash[:2] / audio_hash

@@ -1,80 +1,97 @@
-"""The program that a listening process runs. `process.Worker` is the other end of its pipes.
+"""The task that a worker runs, on this machine or another: decode, recognize, measure delivery."""
 
-It writes one message a line: `next` asks for a job, `heard JSON` reports one, `fault TEXT` says why no
-listening is possible, `crash TEXT` comes before a death, and `busy` shows that it is not stuck. It reads a
-job, or `null` to finish those it has.
-"""
-
-import json
-import os
-import sys
-import threading
-import time
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
-from queue import SimpleQueue
+from threading import Lock
+from typing import TYPE_CHECKING, NamedTuple
 
-from speechplag.errors import SpeechplagError
-from speechplag.listening.encoding import heard_to_json
-from speechplag.listening.jobs import Job
+from speechplag import asr
+from speechplag.errors import AudioError, ModelError
+from speechplag.listening.processes import set_time_limit
+from speechplag.records import Heard
+from speechplag.version import __version__
 
-_BEAT_SECONDS = 2
-_LEAST_CPU_SHARE = 0.002
+if TYPE_CHECKING:
+    from speechplag.audio import Samples
+
+#: A task may take this long, and more for each second of its recordings: many times what any engine needs.
+BASE_TIME_LIMIT = 180
+_SMALL_MODEL_FACTOR, _LARGE_MODEL_FACTOR = 2, 20
+
+_loading = Lock()
 
 
-class _Parent:
-    def __init__(self) -> None:
-        # The pipes move off the standard streams, where any library may print.
-        self._input = os.fdopen(os.dup(0), "rb")
-        self._output = os.fdopen(os.dup(1), "wb")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
-        self._sending = threading.Lock()
-        self._lines: SimpleQueue[bytes] = SimpleQueue()
-        threading.Thread(target=self._read, daemon=True).start()
-        threading.Thread(target=self._beat, daemon=True).start()
+class AudioFile(NamedTuple):
+    audio_hash: str
+    path: Path
+    size: int
+    #: The file's bytes, or why they cannot be read, for a worker that may not share our disk.
+    data: bytes | OSError | None = None
 
-    def _beat(self) -> None:
-        while True:
-            before = time.process_time()
-            time.sleep(_BEAT_SECONDS)
-            if time.process_time() - before > _BEAT_SECONDS * _LEAST_CPU_SHARE:
-                self.send("busy")
+    def with_data(self) -> "AudioFile":
+        try:
+            return self._replace(data=self.path.read_bytes())
+        except OSError as error:
+            return self._replace(data=error)
 
-    def _read(self) -> None:
-        for line in self._input:
-            self._lines.put(line)
-        # The pipe closes however the parent ends, so a worker never outlives it.
-        os._exit(0)
 
-    def send(self, kind: str, text: str = "") -> None:
-        with self._sending:
+def transcribe(
+    recordings: Sequence[AudioFile], settings: asr.AsrSettings, threads: int | None, version: str
+) -> list[Heard]:
+    """A result for each recording, in any order. Tasks that run at once share one recognizer."""
+    from speechplag.audio import SAMPLE_RATE
+    from speechplag.features.delivery import measure_delivery
+
+    if version != __version__:
+        raise ModelError(f"a worker has speechplag {__version__}; install {version} on every worker")
+    set_time_limit(None)  # The model may have to be downloaded.
+    with _loading:
+        recognizer, delivery_thread = _load(settings, threads)
+    set_time_limit(BASE_TIME_LIMIT)
+    factor = _SMALL_MODEL_FACTOR if settings.model.startswith(("tiny", "base")) else _LARGE_MODEL_FACTOR
+    unfinished: dict[str, Samples] = {}
+    results: list[Heard] = []
+
+    def decoded() -> Iterator[tuple[str, "Samples"]]:
+        for recording in recordings:
             try:
-                self._output.write(f"{kind} {' '.join(text.splitlines())}\n".encode(errors="replace"))
-                self._output.flush()
-            except OSError:
-                os._exit(0)
+                samples = unfinished[recording.audio_hash] = _decode(recording)
+            except AudioError as error:
+                results.append(Heard(audio_hash=recording.audio_hash, error=str(error)))
+                continue
+            set_time_limit(BASE_TIME_LIMIT + factor * sum(map(len, unfinished.values())) / SAMPLE_RATE)
+            yield recording.audio_hash, samples
 
-    def jobs(self) -> Iterator[Job]:
-        while True:
-            self.send("next")
-            if (job := json.loads(self._lines.get())) is None:
-                return
-            yield Job(job[0], Path(job[1]))
+    # Delivery is measured on a side thread, so that the recognizer never waits for it.
+    measuring = [
+        (audio_hash, heard, delivery_thread.submit(measure_delivery, unfinished.pop(audio_hash), heard.words))
+        for audio_hash, heard in recognizer.recognize(decoded())
+    ]
+    for audio_hash, heard, delivery in measuring:
+        results.append(replace(heard, audio_hash=audio_hash, delivery=delivery.result()))
+    return results
 
 
-def main() -> None:
-    parent = _Parent()
-    settings, threads = json.loads(sys.argv[1])
-    try:
-        from speechplag.asr import AsrSettings, Recognizer
-        from speechplag.listening.hearing import hear
+@lru_cache(maxsize=1)
+def _load(settings: asr.AsrSettings, threads: int | None) -> tuple["asr.Recognizer", ThreadPoolExecutor]:
+    from speechplag.features.delivery import warm_up
 
-        recognizer = Recognizer(AsrSettings(**settings), threads=threads)
-        while True:
-            hear(parent.jobs(), recognizer, lambda heard: parent.send("heard", heard_to_json(heard)))
-    except (SpeechplagError, OSError) as error:
-        parent.send("fault", str(error))
-    except Exception as error:
-        parent.send("crash", f"{type(error).__name__}: {error}")
-    os._exit(1)
+    recognizer, delivery_thread = asr.Recognizer(settings, threads), ThreadPoolExecutor(1)
+    delivery_thread.submit(warm_up)
+    return recognizer, delivery_thread
+
+
+def _decode(recording: AudioFile) -> "Samples":
+    from speechplag.audio import load_audio
+
+    if recording.data is None:
+        return load_audio(recording.path)
+    if isinstance(recording.data, OSError):
+        raise AudioError(f"the file cannot be read ({recording.data.strerror})")
+    with tempfile.TemporaryDirectory(prefix="speechplag-") as folder:
+        (copy := Path(folder, recording.path.name)).write_bytes(recording.data)
+        return load_audio(copy)

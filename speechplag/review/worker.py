@@ -1,28 +1,28 @@
-"""The server's scoring process. Each line on standard input says that there may be work."""
+"""What the server's scoring process does: uploads, posted responses, and the run's tables."""
 
 import logging
 import os
 import shutil
-import sys
 import time
 from functools import partial
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event, Lock
 
 from speechplag import run
 from speechplag.errors import SpeechplagError
 from speechplag.review import jobs, uploads
-from speechplag.review.jobs import Job
-from speechplag.review.priority import step_back
 from speechplag.run import RunBusy, Store
+from speechplag.run.store.jobs import Job, update
 
 #: The tables are rewritten once posts have paused this long, since in a large run that takes a while.
 _QUIET_SECONDS = 5
 _RETRY_SECONDS = 30
 _MOST_ATTEMPTS = 5
 
+_woken, _running = Event(), Lock()
 
-class Worker:
+
+class JobRunner:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.scorer = run.Scorer(store)
@@ -62,19 +62,19 @@ class Worker:
         try:
             if job.attempts >= _MOST_ATTEMPTS:
                 raise SpeechplagError(f"Scoring was cut short {job.attempts} times, and has been given up.")
-            self._update(job, attempts=job.attempts + 1, stage="Reading the files", total=0)
+            update(self.store, job, attempts=job.attempts + 1, stage="Reading the files", total=0)
             if job.folder:
                 notes = [_without(folder, note) for note in self._take_in(folder)]
-                self._update(job, folder="", message="\n".join(notes))
+                update(self.store, job, folder="", message="\n".join(notes))
                 shutil.rmtree(folder)
-            self._update(job, stage="Loading")
+            update(self.store, job, stage="Loading")
             self.scorer.score(wait=True, progress=partial(self._report, job))
             self.store.set_fact(jobs.TROUBLE, None)
         except Exception as error:
             notes, state = [_without(folder, _explain(error)), *notes], jobs.FAILED
             if job.folder:
                 shutil.rmtree(folder, ignore_errors=True)
-        self._update(job, state=state, folder="", message="\n".join(notes))
+        update(self.store, job, state=state, folder="", message="\n".join(notes))
 
     def _take_in(self, folder: Path) -> list[str]:
         while True:
@@ -86,14 +86,8 @@ class Worker:
 
     def _report(self, job: Job, stage: str, done: int, total: int) -> None:
         # An attempt that gets somewhere is not one of a series of crashes.
-        self._update(
-            job, stage=stage, done=done, total=total, **({"attempts": 1} if 0 < done < total else {})
-        )
-
-    def _update(self, job: Job, **cells: object) -> None:
-        changes = ", ".join(f"{name} = :{name}" for name in cells)
-        with self.store.transaction() as db:
-            db.execute(f"UPDATE jobs SET {changes} WHERE number = :number", cells | {"number": job.number})
+        attempts = {"attempts": 1} if 0 < done < total else {}
+        update(self.store, job, stage=stage, done=done, total=total, **attempts)
 
 
 def _explain(error: Exception) -> str:
@@ -110,27 +104,19 @@ def _without(folder: Path, message: str) -> str:
     return " ".join(message.splitlines())
 
 
-def _listen_to_server(pipe: int, woken: Event) -> None:
-    while os.read(pipe, 4096):
-        woken.set()
-    # The server is gone. A run can be left at any moment, and the next server takes it up.
-    os._exit(0)
-
-
-def main(folder: str) -> None:
-    step_back()
-    woken = Event()
-    # On Windows, a thread that waits on standard input itself stops libraries from loading.
-    pipe = os.dup(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    Thread(target=_listen_to_server, args=(pipe, woken), daemon=True).start()
-    worker = Worker(Store(folder))
-    while True:
-        if not woken.wait(_QUIET_SECONDS):
-            worker.export_if_due()
-        woken.clear()
-        worker.work()
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
+def wake(folder: Path) -> None:
+    """Say that there may be work. The first call stays to do it."""
+    _woken.set()
+    if not _running.acquire(blocking=False):
+        return
+    try:
+        runner = JobRunner(Store(folder))
+        while True:
+            if not _woken.wait(_QUIET_SECONDS):
+                runner.export_if_due()
+            _woken.clear()
+            runner.work()
+    except Exception:
+        logging.exception("Scoring stopped, and starts again with the next upload or post")
+    finally:
+        _running.release()

@@ -4,14 +4,16 @@ import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
 
 from speechplag import Response
 from speechplag.asr import AsrSettings
+from speechplag.errors import ModelError
 from speechplag.listening import listen
-from speechplag.listening.process import dismiss_idle_workers
+from speechplag.listening.pool import stop_idle_workers
 from tests.run.helpers import (
     BANK,
     TINY,
@@ -24,6 +26,19 @@ from tests.run.helpers import (
 )
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+
+
+@pytest.fixture
+def in_workers(tmp_path, monkeypatch):
+    """Has the workers started from now on run some code first."""
+
+    def install(code):
+        (tmp_path / "sitecustomize.py").write_text(code)
+        monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), *sys.path]))
+        stop_idle_workers()
+
+    yield install
+    stop_idle_workers()
 
 
 @posix_only
@@ -55,28 +70,55 @@ def test_a_recording_that_crashes_the_worker_is_one_error_row(tmp_path, clip, cr
     for i, name in enumerate(["a", "poison", "b", "c"]):
         clip(f"in/{name}.wav", 1 + 2 * i, seconds=8)
     out = tmp_path / "run"
-    dismiss_idle_workers()
+    stop_idle_workers()
     assert run("score", tmp_path / "in", "--sources", BANK, *TINY, "--out", out) == 1
-    dismiss_idle_workers()
+    stop_idle_workers()
     assert statuses(out) == {"a": "clear", "b": "clear", "c": "clear", "poison": "error"}
     assert "crashed" in results(out)["poison"]["reason"]
 
 
-@posix_only
-def test_a_worker_that_hangs_is_replaced(clip, monkeypatch):
-    dismiss_idle_workers()
-    settings, others = AsrSettings("tiny.en"), set(psutil.Process().children())
-    list(listen([Response("first", audio=clip("first.wav", 1, seconds=2))], settings))
-    (worker,) = set(psutil.Process().children()) - others
-    worker.suspend()
-    monkeypatch.setattr("speechplag.listening.process.STALL_SECONDS", 1)
-    heard = listen([Response("second", audio=clip("second.wav", 2, seconds=4))], settings)
-    with ThreadPoolExecutor(1) as pool:
-        second = pool.submit(next, heard)
-        wait_until(lambda: not worker.is_running())
-        monkeypatch.undo()
-        assert "describe" in second.result().text
-    heard.close()
+def test_a_recording_that_stalls_the_worker_costs_only_itself(clip, in_workers):
+    in_workers(
+        "import time, speechplag.listening.worker as worker\n"
+        "decode = worker._decode\n"
+        "def stall(recording):\n"
+        "    if recording.path.name == 'poison.wav':\n"
+        "        worker.set_time_limit(0.2)\n"
+        "        time.sleep(1000)\n"
+        "    return decode(recording)\n"
+        "worker._decode = stall\n"
+    )
+    responses = [Response(name, audio=clip(f"{name}.wav", 2, seconds=4)) for name in ("poison", "sound")]
+    done = {response.id: response for response in listen(responses, AsrSettings("tiny.en"))}
+    assert "time limit" in done["poison"].heard.error and "describe" in done["sound"].text
+
+
+def test_the_time_limit_grows_with_a_recordings_length(clip, monkeypatch):
+    limits = []
+    monkeypatch.setattr("speechplag.listening.worker.set_time_limit", limits.append)
+    with ThreadPoolExecutor(1) as executor:
+        for seconds in (2, 6):
+            responses = [Response("a", audio=clip("a.wav", 2, seconds=seconds))]
+            assert next(listen(responses, AsrSettings("tiny.en"), executor=executor)).text
+    assert limits == [None, 180, 184, None, 180, 192]
+
+
+def test_a_worker_that_dies_as_it_starts_blames_no_file(clip, in_workers):
+    in_workers("import os; os._exit(3)")
+    with pytest.raises(ModelError, match=r"cannot start \(exit status 3"):
+        list(listen([Response("a", audio=clip("a.wav", 1, seconds=1))], AsrSettings("tiny.en")))
+
+
+def test_a_warm_worker_is_used_again_and_caches_while_the_caller_is_busy(clip):
+    stop_idle_workers()
+    others, workers = set(psutil.Process().children()), []
+    for name in ("first.wav", "second.wav"):
+        path = clip(name, 2, seconds=3)
+        stream = listen([Response(name, audio=path)], AsrSettings("tiny.en"))
+        wait_until(partial(cache_entries, path))
+        assert len(list(stream)) == 1
+        workers.append(set(psutil.Process().children()) - others)
+    assert len(workers[0]) == 1 and workers[0] == workers[1]
 
 
 def test_a_recognizer_that_cannot_load_stops_the_call_and_blames_no_file(tmp_path, clip, capsys):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from speechplag.io.banks import read_sources
 from speechplag.review import jobs, uploads
-from speechplag.review.worker import Worker
+from speechplag.review.worker import JobRunner
 from speechplag.run import Store
 from speechplag.run.store.accounts import OWNER
 from speechplag.run.store.decisions import standing_of
@@ -24,7 +24,7 @@ def upload(store, responses, sources=(), prompt=""):
     """Do an upload's work in this process."""
     sent = [[(name, io.BytesIO(content)) for name, content in files] for files in (responses, sources)]
     number = jobs.accept(store, OWNER, uploads.keep(store, *sent, prompt))
-    Worker(store).work()
+    JobRunner(store).work()
     assert not any(jobs.uploads_folder(store).iterdir())
     return jobs.find(store, number)
 
@@ -81,7 +81,7 @@ def test_a_bad_upload_says_why_and_stops_no_later_one(store):
 def test_an_upload_that_keeps_killing_the_worker_is_given_up(store):
     number = jobs.accept(store, OWNER)
     store.db.execute("UPDATE jobs SET attempts = 5")
-    Worker(store).work()
+    JobRunner(store).work()
     assert jobs.find(store, number).state == jobs.FAILED
 
 
