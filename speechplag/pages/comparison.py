@@ -2,14 +2,11 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from speechplag.records import Passage
-
-#: How many words of a source are kept on each side of a passage.
-CONTEXT_WORDS = 25
 
 _Span = tuple[int, int]
 
@@ -32,38 +29,33 @@ class Stretch:
 
 
 @dataclass(frozen=True, slots=True)
-class SideBySide:
-    response: list[Stretch]
-    sources: dict[str, list[Stretch]]
-
-
-@dataclass(frozen=True, slots=True)
 class _Marking:
     passage: int
     span: _Span
     matches: Sequence[_Span]
 
 
-def compare(
-    transcript: str,
-    sources: str | Mapping[str, str],
-    passages: Sequence[Passage],
-    context: int | None = CONTEXT_WORDS,
-) -> SideBySide:
-    """`sources` is the other text, or each source's text by id. With no `context`, they are shown whole."""
-    markings = [
-        _Marking(index, (passage.start, passage.end), [match[:2] for match in passage.matches])
-        for index, passage in enumerate(passages)
-    ]
-    shown: dict[str, list[Stretch]] = {}
-    for source in dict.fromkeys(passage.source for passage in passages):
-        own = [(index, passage) for index, passage in enumerate(passages) if passage.source == source]
+def response_stretches(transcript: str, passages: Sequence[Passage]) -> list[Stretch]:
+    markings = [_Marking(i, (p.start, p.end), [m[:2] for m in p.matches]) for i, p in enumerate(passages)]
+    return _stretches(transcript, markings)
+
+
+def source_stretches(
+    sources: str | Mapping[str, str], passages: Sequence[Passage], context: int
+) -> dict[str, list[Stretch]]:
+    """`sources` is the other text, or each source's text by id. `context` words stay around a passage."""
+    shown: dict[str, list[Stretch]] = {passage.source: [] for passage in passages}
+    for source, stretches in shown.items():
+        own = {index: passage for index, passage in enumerate(passages) if passage.source == source}
         text = sources if isinstance(sources, str) else sources.get(source)
-        if text is None:
-            shown[source] = [part for index, passage in own for part in _quoted(index, passage)]
-        else:
-            shown[source] = _stretches(text, [_in_source(*entry) for entry in own], context)
-    return SideBySide(_stretches(transcript, markings, None), shown)
+        if text is not None:
+            stretches += _stretches(text, [_in_source(*each) for each in own.items()], context)
+            continue
+        # When the source is not at hand, each passage's own copy of its words serves.
+        for index, passage in own.items():
+            marking = _in_source(index, passage, passage.source_start)
+            stretches += [*_stretches(passage.source_text, [marking]), Stretch(())]
+    return shown
 
 
 def _in_source(index: int, passage: Passage, origin: int = 0) -> _Marking:
@@ -71,13 +63,7 @@ def _in_source(index: int, passage: Passage, origin: int = 0) -> _Marking:
     return _Marking(index, (passage.source_start - origin, passage.source_end - origin), matches)
 
 
-def _quoted(index: int, passage: Passage) -> Iterator[Stretch]:
-    """When the source is not at hand, the passage's own copy of its words serves."""
-    yield from _stretches(passage.source_text, [_in_source(index, passage, passage.source_start)], None)
-    yield Stretch(())
-
-
-def _stretches(text: str, markings: Sequence[_Marking], context: int | None) -> list[Stretch]:
+def _stretches(text: str, markings: Sequence[_Marking], context: int | None = None) -> list[Stretch]:
     found = list(re.finditer(r"\S+", text))
     starts, ends = [word.start() for word in found], [word.end() for word in found]
 
@@ -87,14 +73,12 @@ def _stretches(text: str, markings: Sequence[_Marking], context: int | None) -> 
     # Where passages overlap, the first, which is the strongest, keeps the words.
     owner = {place: marking.passage for marking in reversed(markings) for place in touching(marking.span)}
     matched = {place for marking in markings for span in marking.matches for place in touching(span)}
-    reach = len(found) if context is None else context
-    spans = [touching(marking.span) for marking in markings]
-    near = {place for span in spans for place in range(span.start - reach, span.stop + reach)}
-
+    kept: Container[int] = range(len(found))
+    if context is not None:
+        spans = (touching(marking.span) for marking in markings)
+        kept = {place for span in spans for place in range(span.start - context, span.stop + context)}
     stretches = []
-    for (kept, passage), places in groupby(
-        range(len(found)), lambda place: (context is None or place in near, owner.get(place))
-    ):
+    for (is_kept, passage), places in groupby(range(len(found)), lambda at: (at in kept, owner.get(at))):
         words = (ShownWord(found[place][0], starts[place], place in matched) for place in places)
-        stretches.append(Stretch(tuple(words) if kept else (), passage))
+        stretches.append(Stretch(tuple(words) if is_kept else (), passage))
     return stretches

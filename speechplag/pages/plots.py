@@ -6,9 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-WIDTH, HEIGHT = 480, 340
-LEFT, RIGHT, TOP, BOTTOM = 58, 462, 12, 290
-
 
 @dataclass(frozen=True, slots=True)
 class Axis:
@@ -45,14 +42,14 @@ class LinePlot:
     y: Axis
     lines: Sequence[Line]
 
-    width, height = WIDTH, HEIGHT
-    left, right, top, bottom = LEFT, RIGHT, TOP, BOTTOM
+    width, height = 480, 340
+    left, right, top, bottom = 58, 462, 12, 290
 
     def across(self, x: ArrayLike) -> np.ndarray:
-        return np.round(LEFT + (RIGHT - LEFT) * np.asarray(x) / self.x.top, 1)
+        return np.round(self.left + (self.right - self.left) * np.asarray(x) / self.x.top, 1)
 
     def down(self, y: ArrayLike) -> np.ndarray:
-        return np.round(BOTTOM - (BOTTOM - TOP) * np.asarray(y) / self.y.top, 1)
+        return np.round(self.bottom - (self.bottom - self.top) * np.asarray(y) / self.y.top, 1)
 
     def points(self, line: Line) -> str:
         """The line, whose x rises, cut at the plot's right edge. Points that coincide are drawn once."""

@@ -21,7 +21,7 @@ from speechplag.review.dependencies import Services, render
 from speechplag.review.routes import api, clusters, rating, sessions, supervising
 from speechplag.review.templating import templates
 from speechplag.run import Store
-from speechplag.run.store.figures import has_recordings
+from speechplag.run.store.figures import sampled_features
 from speechplag.text import tokenize
 from speechplag.version import __version__
 
@@ -57,7 +57,7 @@ def create_app(folder: Path, link_token: str | None = None) -> FastAPI:
 def warm_up(services: Services) -> None:
     """Do now what the first raters would otherwise all wait for."""
     with services.connections.borrowed() as store:
-        if has_recordings(store):
+        if sampled_features(store, 1):
             services.decoder.start()
         for figure in (Store.counts, delivery_stats.spreads):
             services.connections.cached(figure, store)

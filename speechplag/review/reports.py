@@ -14,7 +14,7 @@ from speechplag.review.templating import templates
 from speechplag.run import Store
 from speechplag.run.store import figures, queue
 from speechplag.run.store.decisions import decisions_on, standing_of
-from speechplag.run.store.evidence import ResponseEvidence, other_peoples_names, prompt_of
+from speechplag.run.store.evidence import ResponseEvidence, other_peoples_names
 
 _MOST_LISTED = 500
 
@@ -48,8 +48,6 @@ def appeal_file(store: Store, evidence: ResponseEvidence) -> str:
         sound=sound,
         waveform=waveform,
         no_sound=no_sound,
-        prompt=prompt_of(store, own.item),
-        prevalence=store.fact("prevalence"),
         decisions=[replace(d, note=names.blot(d.note)) for d in decisions_on(store, evidence.number)],
         standing=standing_of(store, evidence.number),
         script=_asset("player.js"),

@@ -6,9 +6,9 @@ A path is closed unless it is named here, so a new route is private from the sta
 import hmac
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any
 from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
@@ -154,7 +154,7 @@ def _ask_to_sign_in(request: Request) -> Response:
     return refusal(path, 401, message)
 
 
-def refusal(path: str, status: int, message: str, headers: Any = None) -> Response:
+def refusal(path: str, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
     if is_api(path):
         return JSONResponse({"detail": message}, status, headers)
     return PlainTextResponse(message, status, headers)

@@ -60,7 +60,8 @@ def save(folder: Path, name: str, content: BinaryIO) -> Path:
     plain = Path(re.sub(r'[\x00-\x1f<>:"|?*]', "_", PureWindowsPath(name).name).strip(". ") or "file")
     stem = plain.stem.encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore")
     folder.mkdir(exist_ok=True)
-    path = next(path for each in numbered(stem) if not (path := folder / (each + plain.suffix[:10])).exists())
+    paths = (folder / (each + plain.suffix[:10]) for each in numbered(stem))
+    path = next(each for each in paths if not each.exists())
     with path.open("xb") as file:
         shutil.copyfileobj(content, file)
         file.flush()

@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from speechplag import run
 from speechplag.cli import main
 from speechplag.listening import file_hash
+from speechplag.records import Response
 from speechplag.review.anonymity import BLOT, Names
-from tests.review.exam import CLUSTERED, PAIRED, RECITED, ROWS, SAMPLES, TO_REVIEW
+from tests.review.exam import CLUSTERED, PAIRED, RECITED, ROWS, SAMPLES, SPOKEN, TO_REVIEW
 
 
 def report(site, tmp_path, *options):
@@ -41,6 +43,14 @@ def test_no_appeal_file_identifies_another_candidate(site, tmp_path):
         assert set(re.findall(r"(?i)quux[a-z]*", re.sub(r'"data:[^"]*"', "", text))) == {own}
     assert "pigeons" in texts[PAIRED] and "Xyzzyville" not in texts[PAIRED] and "ZOE" not in texts[PAIRED]
     assert f"Ed Quuxby sat beside {BLOT * 3}." in texts[CLUSTERED]
+
+
+def test_a_retyped_item_has_its_prompt_and_a_retyped_speaker_is_no_stranger(site, tmp_path):
+    again = Response("Xylo", transcript=SPOKEN["answer10"], speaker="ANA  QUUXLEY_1", item="Skill")
+    run.add(site.store, [again])
+    site.owner().decide(RECITED, "plagiarized", "See Xylo too.")
+    assert "See Xylo too." in report(site, tmp_path, "--id", ROWS[0][0])
+    assert "<strong>Prompt</strong>" in report(site, tmp_path, "--id", "Xylo")
 
 
 def test_the_summary_lists_what_is_to_be_reviewed(still, tmp_path):

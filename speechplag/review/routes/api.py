@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, UploadFile
+from fastapi import Response as HttpResponse
 from fastapi.concurrency import run_in_threadpool
 from fastapi.params import Form
-from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -113,7 +113,7 @@ _POST_REPLIES = _REPLIES | {
 
 
 @router.post("/transcripts", responses=_POST_REPLIES)
-async def post_transcript(context: Context, posted: Transcript, wait: Wait = 30) -> JSONResponse:
+async def post_transcript(context: Context, posted: Transcript, wait: Wait = 30) -> HttpResponse:
     """Score a transcript. Sending the same again returns the same response, and scores nothing twice."""
     limits.check_words(posted.transcript, limits.RESPONSE_WORDS, "the transcript")
     id = await run_in_threadpool(_accept, context.store, Response(**posted.model_dump()))
@@ -123,7 +123,7 @@ async def post_transcript(context: Context, posted: Transcript, wait: Wait = 30)
 @router.post("/recordings", responses=_POST_REPLIES)
 async def post_recording(
     context: Context, posted: Annotated[Recording, Form(media_type="multipart/form-data")], wait: Wait = 30
-) -> JSONResponse:
+) -> HttpResponse:
     """Transcribe and score a recording. Sending the same again returns the same response."""
     id = await run_in_threadpool(_accept_recording, context.store, posted)
     return await _result(context, id, wait)
@@ -132,7 +132,7 @@ async def post_recording(
 @router.get("/responses/{id:path}", responses=_REPLIES | {404: {"description": "There is no such response."}})
 async def get_result(
     context: Context, id: Annotated[str, Path(description="The response's id.")], wait: Wait = 0
-) -> JSONResponse:
+) -> HttpResponse:
     """The current result of any response in the run."""
     return await _result(context, id, wait)
 
@@ -166,7 +166,7 @@ def _accept(store: Store, response: Response) -> str:
     return response.id
 
 
-async def _result(context: Context, id: str, wait: float) -> JSONResponse:
+async def _result(context: Context, id: str, wait: float) -> HttpResponse:
     store, deadline = context.store, time.monotonic() + wait
 
     def is_pending() -> bool:
@@ -178,9 +178,11 @@ async def _result(context: Context, id: str, wait: float) -> JSONResponse:
     while is_pending() and time.monotonic() < deadline and not store.fact(jobs.TROUBLE):
         await asyncio.sleep(_POLL_SECONDS)
     result = await run_in_threadpool(_described, store, id)
+    reply = HttpResponse(result.model_dump_json(), media_type="application/json")
     if result.status == PENDING:
-        return JSONResponse(result.model_dump(), 202, {"Location": f"/api/responses/{quote(id, safe='')}"})
-    return JSONResponse(result.model_dump())
+        reply.status_code = 202
+        reply.headers["Location"] = f"/api/responses/{quote(id, safe='')}"
+    return reply
 
 
 def _described(store: Store, id: str) -> ApiResult:

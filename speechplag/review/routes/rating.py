@@ -4,7 +4,6 @@ import re
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Header, HTTPException, Query, Response
-from fastapi.datastructures import URL
 
 from speechplag.errors import AudioError
 from speechplag.review import delivery_stats, jobs
@@ -13,7 +12,7 @@ from speechplag.review.playback import Playback
 from speechplag.run import Store
 from speechplag.run.store import claims, figures, queue
 from speechplag.run.store.decisions import LONGEST_NOTE, Verdict, decide, decisions_on, ratings, standing_of
-from speechplag.run.store.evidence import ResponseEvidence, evidence_of, prompt_of
+from speechplag.run.store.evidence import ResponseEvidence, evidence_of
 from speechplag.run.store.queue import Filters
 
 router = APIRouter()
@@ -118,8 +117,8 @@ def _playback(context: Context, number: int) -> Playback:
 def _redirect_to_next(context: Context, filters: Filters, after: int | None, **query: int) -> Response:
     number = claims.claim_next(context.store, context.account, filters, after)
     if number is None:
-        return redirect(str(URL(f"/{filters.query()}").include_query_params(finished=1)))
-    return redirect(str(URL(f"/responses/{number}{filters.query()}").include_query_params(**query)))
+        return redirect(f"/{filters.query(finished=1)}")
+    return redirect(f"/responses/{number}{filters.query(**query)}")
 
 
 def _query_number(context: Context, name: str) -> int:
@@ -144,8 +143,6 @@ def _response_page(
         evidence=evidence,
         filters=filters,
         names=claims.sees_names(store, account),
-        prompt=prompt_of(store, evidence.response.item),
-        prevalence=store.fact("prevalence"),
         measures=delivery_stats.measures(features, cohort),
         decisions=decisions,
         ratings=ratings(d for d in decisions if d.subject == evidence.subject),

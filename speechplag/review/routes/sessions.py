@@ -36,9 +36,8 @@ def sign_in(
     limiter, name = context.services.rate_limiter, name.strip()
     client = context.request.client.host if context.request.client else ""
     if not limiter.allows(client, name.casefold()):
-        return _form(
-            context, 429, name, then, "There have been too many attempts. Try again in five minutes."
-        )
+        problem = "There have been too many attempts. Try again in five minutes."
+        return _form(context, 429, name, then, problem)
     account = accounts.with_password(context.store, name, password)
     if account is None:
         return _form(context, 401, name, then, "That name and password do not match.")

@@ -46,11 +46,9 @@ def score_again(context: FormContext) -> Response:
 @router.get("/jobs/{number}")
 def job_page(context: Context, number: Number) -> Response:
     job = _job_or_404(context, number)
-    return (
-        redirect(f"/?job={number}")
-        if job.state == jobs.DONE
-        else render(context.request, "job.html", job=job)
-    )
+    if job.state == jobs.DONE:
+        return redirect(f"/?job={number}")
+    return render(context.request, "job.html", job=job)
 
 
 @router.get("/jobs/{number}/state")

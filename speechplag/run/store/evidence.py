@@ -40,6 +40,9 @@ class ResponseEvidence:
     cluster_size: int
     #: The number of the response whose recording this one repeats.
     original: int | None
+    prompt: str
+    #: The share of recited responses that the score assumes.
+    prevalence: float | None
     passages: tuple[Passage, ...] = ()
     #: By `Passage.source`.
     others: Mapping[str, OtherText] = field(default_factory=dict)
@@ -104,16 +107,15 @@ def is_playable(response: Response) -> bool:
     return bool(response.audio and heard and not heard.error and heard.duration > 0)
 
 
-def entry_of(store: Store, number: int) -> Entry | None:
-    return store.entry(store.value("SELECT id FROM responses WHERE number = ?", number))
-
-
 def evidence_of(store: Store, number: int) -> ResponseEvidence | None:
-    entry = entry_of(store, number)
+    entry = store.entry(store.value("SELECT id FROM responses WHERE number = ?", number))
     if entry is None:
         return None
     size = store.value("SELECT size FROM clusters WHERE id = ?", entry.cluster) or 0
-    evidence = ResponseEvidence(number, entry, size, number_of(store, entry.duplicate_of))
+    prompts = {id_key(item): prompt for item, prompt in store.items.items()}
+    prompt = prompts.get(id_key(entry.response.item), "")
+    original = number_of(store, entry.duplicate_of)
+    evidence = ResponseEvidence(number, entry, size, original, prompt, store.fact("prevalence"))
     if entry.result is None:
         return evidence
     if entry.result.status is Status.SHARED:
@@ -127,10 +129,6 @@ def evidence_of(store: Store, number: int) -> ResponseEvidence | None:
 
 def number_of(store: Store, id: str) -> int | None:
     return store.value("SELECT number FROM responses WHERE id = ?", id)
-
-
-def prompt_of(store: Store, item: str) -> str:
-    return next((prompt for name, prompt in store.items.items() if id_key(name) == id_key(item)), "")
 
 
 def other_peoples_names(store: Store, own: Response) -> list[str]:

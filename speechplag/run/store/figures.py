@@ -97,10 +97,6 @@ def signatures(store: Store) -> list[str]:
     return store.column("SELECT DISTINCT signature FROM results LIMIT 10")
 
 
-def has_recordings(store: Store) -> bool:
-    return bool(store.value("SELECT 1 FROM responses WHERE audio_hash != ''"))
-
-
 def sampled_features(store: Store, size: int) -> list[dict[str, float]]:
     """Of assessed recordings. The order of their hashes is as good as random, and has an index."""
     query = """SELECT json_group_array(json(features)) FROM (

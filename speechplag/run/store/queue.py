@@ -41,7 +41,8 @@ class Filters(BaseModel, frozen=True):
 
     def query(self, **changes: object) -> str:
         """The query string that keeps these filters, but for `changes`, and starts at the first page."""
-        chosen = self.model_copy(update={"page": 1} | changes).model_dump(exclude_defaults=True)
+        wanted, defaults = self.model_dump() | {"page": 1} | changes, Filters().model_dump()
+        chosen = {name: value for name, value in wanted.items() if value != defaults.get(name)}
         return "?" + urlencode(chosen) if chosen else ""
 
 
