@@ -6,10 +6,11 @@ from datetime import date
 from pathlib import Path
 
 from speechplag.errors import InputError
+from speechplag.identity import id_key
 from speechplag.io.cache import cache_folder
 from speechplag.records import Source
-from speechplag.run.steps.cluster import speakers_of
-from speechplag.run.store import Store
+from speechplag.run.store import Store, clusters
+from speechplag.run.store.facts import Fact
 
 #: The bank that a run makes for itself when it has none.
 OWN_BANK = "bank"
@@ -18,16 +19,20 @@ OWN_BANK = "bank"
 def add_cluster_to_bank(
     store: Store, cluster_id: str, bank: Path | None = None, *, id: str | None = None, overwrite: bool = False
 ) -> Source:
-    """Add to `bank`, by default the run's. The source names its speakers, whom it alone can never flag."""
-    from speechplag.io.bank_editing import add_source
+    """Add to `bank`, by default the run's. The source names its speakers, whom it alone can never flag.
+
+    Raises `InputError` if the run has no such cluster, or if `id` is taken and `overwrite` is not set.
+    """
+    from speechplag.io.bank_editing import add_sources
 
     source = _as_source(store, cluster_id, id)
     if source is None:
-        known = ", ".join(store.column("SELECT id FROM clusters ORDER BY size DESC LIMIT 10")) or "none"
+        known = ", ".join(clusters.largest(store, 10)) or "none"
         raise InputError(f"the run {store.folder} has no cluster {cluster_id!r} (its largest: {known})")
     target = (bank or store.settings.sources or store.folder / OWN_BANK).resolve()
-    store.remember_path("banks_added_to", target)
-    add_source(target, source, replace=overwrite)
+    store.remember_path(Fact.BANKS_ADDED_TO, target)
+    clusters.record_banking(store, target, source, cluster_id)
+    add_sources(target, [source], replace=overwrite)
     if bank is None and store.settings.sources is None:
         store.settings = replace(store.settings, sources=target)
     return source
@@ -37,39 +42,47 @@ def _as_source(store: Store, cluster_id: str, id: str | None) -> Source | None:
     cluster = store.cluster(cluster_id)
     if cluster is None:
         return None
-    speakers = speakers_of(store, [member.id for member in cluster.members])
-    origin = f"{_mark(store)}{cluster.id}: rebuilt from {len(speakers)} speakers on {date.today()}"
+    speakers = clusters.speakers_of(store, cluster)
+    origin = f"run {store.folder.name} ({store.fact(Fact.ID)[:8]}), cluster {cluster.id}: "
+    origin += f"rebuilt from {len(speakers)} speakers on {date.today()}"
     return Source(id or f"{store.folder.name}-{cluster.id}", cluster.text, origin, tuple(speakers))
 
 
-def _mark(store: Store) -> str:
-    return f"run {store.folder.name} ({store.fact('id')[:8]}), cluster "
+def banks_of(store: Store) -> list[Path]:
+    """The run's bank, and every other that one of its clusters was added to."""
+    banks = [*store.remembered_paths(Fact.BANKS_ADDED_TO), store.settings.sources]
+    return list(dict.fromkeys(filter(None, banks)))
 
 
-def is_from(store: Store, source: Source) -> bool:
-    return f"({store.fact('id')[:8]}), cluster " in source.origin
-
-
-def rebuild_without(store: Store, bank: Path, people: set[str]) -> list[str]:
-    """Make again, or remove, each source that this run made from these people's words. Returns their ids."""
-    from speechplag.io.bank_editing import add_source, remove_source
+def naming(bank: Path, people: list[str]) -> list[str]:
+    """The ids of the sources whose `from_speakers` has one of these people."""
     from speechplag.io.banks import read_bank
 
-    sources = read_bank(bank).sources
-    theirs = [source for source in sources if is_from(store, source) and people & set(source.speakers)]
-    left = len(sources)
+    return [
+        source.id for source in read_bank(bank).sources if set(people) & set(map(id_key, source.speakers))
+    ]
+
+
+def rebuild_without(store: Store, bank: Path, people: list[str]) -> tuple[str, ...]:
+    """Make again, or remove, each source that this run made from these people's words. Returns their ids."""
+    from speechplag.io.bank_editing import add_sources, remove_source
+    from speechplag.io.banks import read_bank
+
+    records = clusters.bankings_of(store, bank, people)
+    sources = read_bank(bank).sources if records else []
+    theirs = {source.id: record for record in records for source in sources if record.describes(source)}
     if theirs:
         # The indexes hold the old text, and any of them can be built again.
         shutil.rmtree(cache_folder("banks"), ignore_errors=True)
-    for source in theirs:
-        cluster_id = source.origin.rpartition(", cluster ")[2].partition(":")[0]
-        rebuilt = _as_source(store, cluster_id, source.id)
+    for id, record in theirs.items():
+        rebuilt = _as_source(store, record.cluster, id)
         # After --rescore the id may belong to quite another cluster.
-        if rebuilt and set(rebuilt.speakers) & set(source.speakers):
-            add_source(bank, rebuilt, replace=True)
+        if rebuilt and record.people & set(map(id_key, rebuilt.speakers)):
+            clusters.record_banking(store, bank, rebuilt, record.cluster)
+            add_sources(bank, [rebuilt], replace=True)
         else:
-            remove_source(bank, source.id)
-            left -= 1
-    if theirs and not left and store.settings.sources == bank:
+            remove_source(bank, id)
+    if theirs and store.settings.sources == bank and not read_bank(bank).sources:
         store.settings = replace(store.settings, sources=None)
-    return [source.id for source in theirs]
+    clusters.drop_bankings(store, bank, people)
+    return tuple(theirs)

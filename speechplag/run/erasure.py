@@ -1,101 +1,76 @@
 """Erases a person from a run, so that their words cannot be found in its files afterwards."""
 
-import json
-import os
-import re
 import shutil
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from speechplag.errors import InputError, RunError, SpeechplagError
+from speechplag.errors import InputError, SpeechplagError
+from speechplag.identity import id_key
 from speechplag.listening import erase_transcripts, file_hash
 from speechplag.run import cluster_sources
-from speechplag.run.past_runs import earlier_id
 from speechplag.run.scoring import Scorer
 from speechplag.run.steps import cluster, status, tables
 from speechplag.run.steps.detect import keep_background, stored_background
-from speechplag.run.steps.intake import discard_unused_audio, free_duplicates, withdraw_results
-from speechplag.run.store import LISTED, Store
+from speechplag.run.steps.intake import discard_unused_audio
+from speechplag.run.store import Store, duplicates, erasure, past_runs, results, stages
+from speechplag.run.store.facts import Fact
 from speechplag.run.summary import typed
 
-_SHORTEST_NAME = 3
 
-
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Erasure:
     responses: int
-    cache_entries: int
+    cache_entries: int = 0
     #: Sources that were rebuilt without the person, or removed.
-    sources: tuple[str, ...]
+    sources: tuple[str, ...] = ()
     #: Copies that were left, for the user to deal with.
-    not_reached: tuple[str, ...]
+    not_reached: tuple[str, ...] = ()
     #: Why other people's responses, whose evidence involved the person, are not scored again yet.
     unfinished: str = ""
 
 
-@dataclass
-class _Work:
-    sources: list[str] = field(default_factory=list)
-    not_reached: list[str] = field(default_factory=list)
-    unfinished: str = ""
-
-
 def forget(folder: Path | str, speaker: str) -> Erasure:
-    """Erase a speaker, or a response that has no speaker. If interrupted, the same call finishes the job."""
+    """Erase a speaker, or a response that has no speaker. If interrupted, the same call finishes the job.
+
+    Returns what was erased, and which copies were not reached. Raises `InputError` if the run in `folder`
+    never had this speaker, and `RunBusy` if another process is writing to it.
+    """
     with Store(folder) as store, store.sole_writer():
-        ids = store.column("SELECT id FROM responses WHERE person = ?", speaker)
-        earlier = store.column("SELECT id FROM earlier WHERE person = ?", speaker)
-        if not (ids or earlier or store.is_erased(speaker)):
-            raise InputError(f"the run {folder} has no speaker {speaker!r}.{_suggestions(store, speaker)}")
-        work = _Work(not_reached=list(_copies_outside(store, ids, earlier)))
-        cache_entries = _erase_recordings(store, ids)
-        with store.transaction() as db:
-            db.execute(
-                "INSERT OR IGNORE INTO tombstones (person_hash, responses) VALUES (?, ?)",
-                (store.person_hash(speaker), len(ids)),
-            )
-            _blank_notes_naming(store, speaker)
-            _erase_rows(store, ids + earlier)
-        _finish(store, {speaker}, work)
-        for later in store.remembered_paths("later_runs"):
-            _erase_quotations(later, store, speaker, work)
-        work.not_reached += _strangers(store)
-        return Erasure(len(ids), cache_entries, tuple(work.sources), tuple(work.not_reached), work.unfinished)
+        ids, earlier = erasure.responses_by(store, speaker), past_runs.responses_by(store, speaker)
+        tombstones = erasure.Tombstones(store)
+        if not (ids or earlier or speaker in tombstones):
+            near = " or ".join(map(repr, erasure.names_like(store, speaker)))
+            hint = f" Did you mean {near}?" if near else ""
+            raise InputError(f"the run {folder} has no speaker {speaker!r}.{hint}")
+        done = Erasure(len(ids), not_reached=tuple(_copies_outside(store, ids, earlier)))
+        done.cache_entries = _erase_cached_transcripts(store, ids)
+        with store.transaction():
+            tombstones.add(speaker, len(ids))
+            erasure.blank_notes_naming(store, speaker)
+            _erase_rows(store, ids + [row.id for row in earlier])
+        _finish(store, [id_key(speaker)], done)
+        for later in store.remembered_paths(Fact.LATER_RUNS):
+            _erase_quotations(later, store, speaker, done)
+        done.not_reached += tuple(_other_files(store))
+        return done
 
 
-def _suggestions(store: Store, typed_id: str) -> str:
-    query = "SELECT DISTINCT person FROM responses WHERE id = ?1 OR instr(lower(person), lower(?1)) LIMIT 5"
-    near = store.column(query, typed_id.strip())
-    return f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
-
-
-def _copies_outside(store: Store, ids: Sequence[str], earlier: Sequence[str]) -> Iterator[str]:
-    listed = json.dumps(ids)
+def _copies_outside(store: Store, ids: list[str], earlier: list[past_runs.EarlierRow]) -> Iterator[str]:
     for response in store.responses(ids):
         if response.audio and response.audio.parent != store.audio_folder:
             yield f"the original recording {response.audio}"
-    query = f"""SELECT DISTINCT origin FROM responses JOIN texts USING (number)
-                WHERE id IN {LISTED} AND origin != ''"""
-    yield from (
-        f"their rows or files in {path}"
-        for path in map(os.fsdecode, store.column(query, listed))
-        if Path(path).exists()
-    )
-    query = f"""WITH theirs AS (SELECT id, duplicate_of FROM responses WHERE id IN {LISTED})
-                SELECT id FROM responses WHERE id NOT IN (SELECT id FROM theirs) AND (
-                    id IN (SELECT duplicate_of FROM theirs) OR duplicate_of IN (SELECT id FROM theirs)
-                    OR duplicate_of IN (SELECT duplicate_of FROM theirs WHERE duplicate_of != ''))"""
-    for id in store.column(query, listed):
+    for path in filter(Path.exists, erasure.inputs_of(store, ids)):
+        yield f"their rows or files in {path}"
+    for id in duplicates.other_copies(store, ids):
         yield f"the response {id}, which is the same recording under another speaker's name"
-    for run in store.column(f"SELECT DISTINCT run FROM earlier WHERE id IN {LISTED}", json.dumps(earlier)):
+    for run in sorted({row.run for row in earlier}):
         yield f"the earlier run {run}, which needs a `speechplag forget` of its own"
 
 
-def _erase_recordings(store: Store, ids: Sequence[str]) -> int:
+def _erase_cached_transcripts(store: Store, ids: list[str]) -> int:
     """Empty the cache first, while the store can still say which entries are theirs."""
-    query = f"SELECT recordings.audio_hash FROM recordings JOIN responses USING (number) WHERE id IN {LISTED}"
-    hashes = set(store.column(query, json.dumps(ids)))
+    hashes = set(erasure.recordings_of(store, ids))
     for response in store.responses(ids):
         # A killed run may have cached a transcript that it never stored.
         if response.audio and response.audio.is_file():
@@ -103,104 +78,60 @@ def _erase_recordings(store: Store, ids: Sequence[str]) -> int:
     return sum(map(erase_transcripts, hashes))
 
 
-def _blank_notes_naming(store: Store, speaker: str) -> None:
-    # In a note, "7" or "a" is no one's name, and "Ann" is not in "cannot".
-    if len(speaker) >= _SHORTEST_NAME:
-        name = re.compile(rf"(?<!\w){re.escape(speaker)}(?!\w)", re.IGNORECASE)
-        notes = store.db.execute("SELECT number, note FROM decisions WHERE note != ''").fetchall()
-        naming = [(number,) for number, note in notes if name.search(note)]
-        store.db.executemany("UPDATE decisions SET note = '' WHERE number = ?", naming)
-
-
-def _erase_rows(store: Store, ids: Sequence[str]) -> None:
-    db, listed = store.db, json.dumps(ids)
-    # A rater's note on a response from the same cluster may quote or name the person.
-    db.execute(
-        f"""UPDATE decisions SET note = '' WHERE response IN (
-                SELECT number FROM responses WHERE duplicate_of IN {LISTED} OR id IN (
-                    SELECT response_id FROM members
-                    WHERE cluster IN (SELECT cluster FROM members WHERE response_id IN {LISTED})))""",
-        (listed, listed),
-    )
-    db.execute("UPDATE jobs SET message = ''")
-    free_duplicates(store, ids)
-    db.execute(f"DELETE FROM responses WHERE id IN {LISTED}", (listed,))
-    cluster.Linker(store).remove(ids)
-    db.execute(f"DELETE FROM earlier WHERE id IN {LISTED}", (listed,))
+def _erase_rows(store: Store, ids: list[str]) -> None:
+    erasure.delete_responses(store, ids)
+    cluster.StoredCohort(store).remove(ids)
+    past_runs.drop(store, ids)
     background = stored_background(store)
-    members = list(background.members) if background else json.loads(store.fact("background_members") or "[]")
-    if not set(ids).isdisjoint(members):
-        keep_background(store, None, refit_on=sorted(set(members) - set(ids)))
+    members = set(background.members if background else store.list_fact(Fact.BACKGROUND_MEMBERS))
+    if not members.isdisjoint(ids):
+        keep_background(store, None, refit_on=sorted(members - set(ids)))
 
 
-def _finish(store: Store, people: set[str], work: _Work) -> None:
+def _finish(store: Store, people: list[str], done: Erasure) -> None:
     """Rebuild what was made from the erased rows, and leave no trace of them in any file of the run."""
     shutil.rmtree(store.unpacking_folder, ignore_errors=True)
     discard_unused_audio(store)
-    for bank in store.remembered_paths("banks_added_to"):
+    results.withdraw_sources(store, people)
+    for bank in cluster_sources.banks_of(store):
         try:
-            work.sources += cluster_sources.rebuild_without(store, bank, people)
+            done.sources += cluster_sources.rebuild_without(store, bank, people)
+            done.not_reached += tuple(
+                f"the source {id} in the bank {bank}, which another run rebuilt from a speaker of this id: "
+                "erase them there or remove the source, and then forget them here again"
+                for id in cluster_sources.naming(bank, people)
+            )
         except SpeechplagError as error:
-            work.not_reached.append(f"the bank {bank}, to which this run's clusters were added ({error})")
-    _withdraw_sources(store, people, work)
+            done.not_reached += (f"the bank {bank}, which may hold text rebuilt from their words ({error})",)
     try:
-        if store.value(
-            "SELECT 1 FROM responses WHERE scored_with = '' AND (heard_with != '' OR audio IS NULL)"
-        ):
+        if stages.any_unscored(store):
             Scorer(store).score(export=False)
     except SpeechplagError as error:
-        work.unfinished = f"{error}. Then run: speechplag score --out {typed(store.folder)}"
-    status.settle_the_rest(store)
+        done.unfinished = f"{error}. Then run: speechplag score --out {typed(store.folder)}"
+    status.update_stale(store)
     status.mark_for_review(store)
-    _compact(store)
+    erasure.compact(store)
     tables.export(store)
 
 
-def _withdraw_sources(store: Store, people: set[str], work: _Work) -> None:
-    """Drop the stored sources rebuilt from the person's words, with the passages that quote them."""
-    theirs = f"EXISTS (SELECT 1 FROM json_each(sources.speakers) WHERE value IN {LISTED})"
-    with store.transaction() as db:
-        listed = json.dumps(list(people))
-        ids = store.column(f"DELETE FROM sources WHERE {theirs} RETURNING id", listed)
-        if ids:
-            quoting = f"""SELECT DISTINCT responses.id
-                          FROM responses JOIN results USING (number), json_each(passages) AS passage
-                          WHERE json_extract(passage.value, '$.source') IN {LISTED}"""
-            withdraw_results(store, [row[0] for row in db.execute(quoting, (json.dumps(ids),))])
-    for id in sorted(set(ids) - set(work.sources)):
-        work.not_reached.append(
-            f"the source {id} in the bank {store.settings.sources}, which another run rebuilt from a speaker "
-            "of this id: erase them there or remove the source, and then forget them here again"
-        )
-
-
-def _compact(store: Store) -> None:
-    """Deleted words linger in the search index, in free pages and in the write-ahead log."""
-    with store.transaction() as db:
-        db.execute("INSERT INTO search (search) VALUES ('rebuild')")
-    store.db.execute("VACUUM")
-    if store.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-        raise RunError(f"a program is still reading {store.folder}. Close it and run the same command again.")
-
-
-def _erase_quotations(later: Path, store: Store, speaker: str, work: _Work) -> None:
+def _erase_quotations(later: Path, store: Store, speaker: str, done: Erasure) -> None:
     """A run that was scored against this one quotes its speakers in clusters."""
     try:
         with Store(later) as run, run.sole_writer():
-            rows = run.db.execute("SELECT id, response_id FROM earlier WHERE run = ?", (str(store.folder),))
-            ours = set(store.column("SELECT id FROM responses"))
             with run.transaction():
-                _erase_rows(run, [id for id, response_id in rows.fetchall() if response_id not in ours])
+                _erase_rows(run, past_runs.erased_from(run, store))
+            people = [id_key(past_runs.earlier_id(store, speaker))]
             # Responses that the later run has from this speaker itself are its own affair.
-            has_them = run.value("SELECT 1 FROM responses WHERE person = ?", speaker)
-            _finish(run, {earlier_id(store, speaker), *([] if has_them else [speaker])}, work)
-            if has_them:
-                work.not_reached.append(f"the later run {later}, which has a speaker of this id too")
+            if erasure.responses_by(run, speaker):
+                done.not_reached += (f"the later run {later}, which has a speaker of this id too",)
+            else:
+                people.append(id_key(speaker))
+            _finish(run, people, done)
     except SpeechplagError as error:
-        work.not_reached.append(f"the later run {later}, which may quote them ({error})")
+        done.not_reached += (f"the later run {later}, which may quote them ({error})",)
 
 
-def _strangers(store: Store) -> list[str]:
+def _other_files(store: Store) -> list[str]:
     """What else lies in the run's folder: reports, copies and waiting uploads."""
     bank = store.settings.sources
     others = [path for path in sorted(store.folder.iterdir()) if not tables.is_own(path) and path != bank]

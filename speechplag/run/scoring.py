@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from speechplag.asr import AsrSettings
 from speechplag.errors import InputError, ModelError
 from speechplag.listening import listen, listening_key, prepare_to_listen
-from speechplag.run.past_runs import earlier_rows, past_runs
 from speechplag.run.progress import SCORING, Progress, unreported
 from speechplag.run.settings import RunSettings
 from speechplag.run.steps import cluster, configure, detect, status, tables, transcribe
 from speechplag.run.steps.duplicates import mark_duplicates
 from speechplag.run.steps.intake import add, discard_unused_audio
-from speechplag.run.store import Store
+from speechplag.run.store import Store, past_runs, stages
+from speechplag.run.store.facts import Fact
 from speechplag.run.summary import Summary, summarize
 
 if TYPE_CHECKING:
@@ -28,7 +28,10 @@ Inputs = Path | str | Iterable[Path | str]
 
 
 def score(folder: Path | str, inputs: Inputs = (), **options: Any) -> Summary:
-    """Open or make the run in `folder`, and call `Scorer.score` once."""
+    """Open or make the run in `folder`, and call `Scorer.score` once with `inputs` and `options`.
+
+    The result and the errors are that method's.
+    """
     paths = _paths(inputs)
     is_new = not os.path.lexists(folder)
     if not Store.exists(folder):
@@ -52,8 +55,8 @@ class Scorer:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._loaded: configure.Loaded | None = None
-        self._linker = cluster.Linker(store)
+        self._loaded: configure.LoadedDetector | None = None
+        self._cohort = cluster.StoredCohort(store)
 
     def score(
         self,
@@ -70,39 +73,58 @@ class Scorer:
     ) -> Summary:
         """Add `inputs` to the run, and score all that is new, changed or unfinished.
 
-        `settings` default to those that the run remembers. `rescore` fits the background again and scores
-        everything. `wait` queues behind another writer, where the default is to raise `RunBusy`.
+        Args:
+            inputs: Recordings, transcripts, folders, ZIPs or tables.
+            settings: By default, those that the run remembers.
+            rescore: Fit the background again, and score everything.
+            replace: Let a response take the place of someone else's with the same id.
+            export: Write results.csv and the other tables.
+            wait: Queue behind another writer.
+            executor: Where to transcribe, in place of `workers` local processes.
+            progress: Called with the stage, how much of it is done, and its total.
+
+        Returns:
+            What this call did and where the run stands. An unreadable recording is one of its `errors`.
+
+        Raises:
+            InputError, ModelError: An input, the bank, the model or the recognizer cannot be used.
+            RunError: The store cannot be written; `RunBusy` if another process is writing to it.
         """
         store, paths = self.store, _paths(inputs)
         with store.sole_writer(wait=wait), ExitStack() as stack:
             settings = settings or store.settings
             configure.check_present(paths, settings)
             key = listening_key(settings.asr)
-            past = stack.enter_context(past_runs(store, settings.against))
+            past = stack.enter_context(past_runs.opened(store, settings.against))
             with _reading(store, paths, settings) as batch:
                 if executor is None and workers is None:
-                    prepare_to_listen(transcribe.never_heard(store, batch.responses), settings.asr)
+                    new = (r for r in batch.responses if r.audio and not stages.is_transcribed(store, r.id))
+                    prepare_to_listen(new, settings.asr)
                 loaded = self._loaded = configure.load(settings, self._loaded)
                 intake = add(store, batch.responses, replace=replace, origin=_origin(paths))
             if intake.changed:
                 discard_unused_audio(store)
             with _settings_on_trial(store):
                 configure.adopt(store, settings, loaded.detector, rescore=rescore)
-                unheard = transcribe.unheard_ids(store, key)
+                unheard = stages.to_transcribe(store, key)
                 if unheard:
-                    waiting = transcribe.to_be_heard(store, unheard)
+                    waiting = (dataclasses.replace(r, heard=None) for p in store.pages(unheard) for r in p)
                     with closing(listen(waiting, settings.asr, executor=executor, workers=workers)) as heard:
                         loaded.warm_up()
                         transcribe.store_heard(store, heard, key, len(unheard), progress)
-                scored = _judge(store, loaded, past, progress)
+                unscored = stages.to_score(store, loaded.key)
+                if unscored:
+                    progress(SCORING, 0, len(unscored))
+                    mark_duplicates(store, unscored, past)
+                    detect.check_all(store, loaded.detector, unscored, loaded.key, progress)
             if settings.cohort:
-                self._linker.compare(earlier_rows(store, past), progress)
-            status.settle_the_rest(store)
+                self._cohort.compare(past_runs.to_compare(store, past), progress)
+            status.update_stale(store)
             status.mark_for_review(store)
             if export:
                 tables.export(store)
             skipped = [str(file) for file in batch.skipped]
-            return summarize(store, intake, skipped, listened=len(unheard), scored=scored)
+            return summarize(store, intake, skipped, listened=len(unheard), scored=len(unscored))
 
 
 @contextmanager
@@ -127,24 +149,15 @@ def _reading(store: Store, paths: list[Path], settings: RunSettings) -> Iterator
 @contextmanager
 def _settings_on_trial(store: Store) -> Iterator[None]:
     """A recognizer or a bank that turns out to be unusable is not remembered."""
-    before = store.fact("settings")
+    before = store.fact(Fact.SETTINGS)
     try:
         yield
     except (InputError, ModelError):
         if before:
-            store.set_fact("settings", before)
+            store.set_fact(Fact.SETTINGS, before)
         else:
             store.settings = dataclasses.replace(store.settings, asr=AsrSettings())
         raise
-
-
-def _judge(store: Store, loaded: configure.Loaded, past: Sequence[Store], progress: Progress) -> int:
-    detector, ids = loaded.detector, detect.unscored_ids(store, loaded.key)
-    if ids:
-        progress(SCORING, 0, len(ids))
-        mark_duplicates(store, ids, past)
-        detect.judge(store, detector, ids, loaded.key, progress)
-    return len(ids)
 
 
 def _paths(inputs: Inputs) -> list[Path]:

@@ -12,7 +12,8 @@ from speechplag.records import Status, TaskText
 from speechplag.run.settings import RunSettings
 from speechplag.run.steps.intake import Intake
 from speechplag.run.steps.tables import RESULTS
-from speechplag.run.store import Store
+from speechplag.run.store import Store, results
+from speechplag.run.store.facts import Fact
 
 _MEANINGS = {
     Status.FLAGGED: "match a source",
@@ -97,7 +98,7 @@ class Summary:
             yield f"Earlier runs: {', '.join(map(_shown, settings.against))}."
 
     def _next_steps(self) -> Iterator[str]:
-        yield f"Results, best suspects first: {_shown(self.folder / RESULTS)}"
+        yield f"Results, strongest first: {_shown(self.folder / RESULTS)}"
         if self.to_review:
             budget = " within the budget" if self.settings.review_budget else ""
             yield "A match is a reason to listen, not proof."
@@ -109,9 +110,6 @@ class Summary:
 
 def summarize(store: Store, intake: Intake, skipped: Sequence[str], *, listened: int, scored: int) -> Summary:
     given = set(intake.ids)
-    errors = store.db.execute(
-        "SELECT id, reason FROM responses JOIN results USING (number) WHERE status = ?", (Status.ERROR,)
-    )
     return Summary(
         folder=store.folder,
         settings=store.settings,
@@ -119,13 +117,11 @@ def summarize(store: Store, intake: Intake, skipped: Sequence[str], *, listened:
         intake=intake,
         listened=listened,
         scored=scored,
-        errors={id: reason for id, reason in errors if id in given or not given},
+        errors={id: reason for id, reason in results.errors(store) if id in given or not given},
         skipped=tuple(skipped),
-        to_review=store.value("SELECT count(*) FROM responses WHERE review = 1"),
-        clusters=store.value("SELECT count(*) FROM clusters"),
-        duplicates=store.value("SELECT count(*) FROM responses WHERE duplicate_of != ''"),
+        **results.totals(store),
         task_texts=store.task_texts,
-        prevalence=store.fact("prevalence"),
+        prevalence=store.fact(Fact.PREVALENCE),
     )
 
 

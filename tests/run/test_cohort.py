@@ -86,3 +86,17 @@ def test_documents_are_added_listed_and_removed(tmp_path, capsys):
     _, listed = capsys.readouterr().out.splitlines()
     assert listed.startswith("bread\t") and "a prep book" in listed
     assert one.read_text() == CANNED
+
+
+def test_respelled_ids_change_no_verdict_and_are_shown_as_typed(tmp_path, capsys):
+    (january := tmp_path / "january").mkdir()
+    past = score(january, [row("1", CANNED, speaker="Ann Lee"), row("own", speaker="", item="Q1")])
+    rows = [row("2", CANNED, speaker="cy"), row("own", speaker="", item="q1")]
+    out = score(tmp_path, rows, "--against", past)
+    assert statuses(out) == {"2": "shared", "own": "clear"}
+    capsys.readouterr()
+    score(tmp_path, [row("2", CANNED, speaker="Cy")])
+    assert "0 scored now" in capsys.readouterr().out
+    bank = tmp_path / "bank.csv"
+    assert run("sources", "add", bank, "--run", out, "--cluster", results(out)["2"]["cluster"]) == 0
+    assert read_sources(bank)[0].speakers == ("Ann Lee", "Cy")

@@ -3,20 +3,24 @@
 import shutil
 
 import openpyxl
+import pytest
 
 from speechplag.io.banks import read_sources
 from speechplag.run import Store, add_cluster_to_bank
+from speechplag.run.store.erasure import Tombstones
 from tests.run.helpers import (
     BANK,
     SOURCES,
     files_holding,
     honest_rows,
+    read_rows,
     results,
     row,
     run,
     score,
     statuses,
     with_status,
+    write_rows,
 )
 
 CANNED = SOURCES["botanical-garden"]
@@ -50,7 +54,7 @@ def test_nothing_of_hers_is_left_and_the_others_are_as_if_she_had_not_sat(tmp_pa
             "",
             "fine",
         ]
-        assert store.is_erased("quillon") and not store.is_erased("p-partner")
+        assert "quillon" in Tombstones(store) and "p-partner" not in Tombstones(store)
         assert not files_holding(out, *TRACES)
     assert "zugzwang" not in str(list(openpyxl.load_workbook(out / "results.xlsx").active.values))
     assert str(tmp_path / "responses.csv") in capsys.readouterr().out
@@ -100,3 +104,43 @@ def test_an_earlier_run_that_is_gone_does_not_stand_in_the_way(tmp_path):
     shutil.rmtree(january)
     assert run("forget", out, "--speaker", "quillon") == 0
     assert not files_holding(out, *TRACES) and list(results(out)) == ["a"]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"origin": "seen in January"},
+        {"origin": "", "id": "renamed"},
+        {"origin": "", "from_speakers": ""},
+        {"origin": "", "text": f"{CANNED} And zugzwang."},
+    ],
+    ids=lambda edit: "+".join(edit),
+)
+def test_editing_a_banked_source_does_not_hide_it_from_erasure(tmp_path, edit):
+    out, bank = score(tmp_path, [*honest_rows(3), HERS, row("a", CANNED)]), tmp_path / "bank.csv"
+    assert run("sources", "add", bank, "--run", out, "--cluster", results(out)["a"]["cluster"]) == 0
+    write_rows(bank, [read_rows(bank)[0] | edit, {"id": "bread", "text": SOURCES["baking-bread"]}])
+    assert run("score", "--out", out, "--sources", bank) == 0 and statuses(out)["a"] == "flagged"
+    assert run("forget", out, "--speaker", "quillon") == 0
+    assert [source.id for source in read_sources(bank)] == ["bread"]
+    assert not with_status(out, "flagged") and not files_holding(out, *TRACES)
+
+
+def test_another_source_under_a_banked_id_is_left_and_listed_if_it_names_her(tmp_path, capsys):
+    out, bank = score(tmp_path, [HERS, row("a", CANNED)]), tmp_path / "bank.csv"
+    cluster = results(out)["a"]["cluster"]
+    assert run("sources", "add", bank, "--run", out, "--cluster", cluster, "--id", "x") == 0
+    write_rows(bank, [{"id": "x", "text": SOURCES["baking-bread"], "from_speakers": '["QUILLON", "b"]'}])
+    assert run("forget", out, "--speaker", "quillon") == 0
+    assert read_sources(bank)[0].text == SOURCES["baking-bread"]
+    assert "the source x" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("names", [("Ana  Ruiz", "ana ruiz", "ANA RUIZ"), ("2000.0", "2000", "2000.00")])
+def test_one_person_under_several_spellings_is_one_person(tmp_path, names):
+    rows = [row("1", CANNED, speaker=names[0]), row("2", CANNED, speaker=names[1]), *honest_rows(3)]
+    out = score(tmp_path, rows)
+    assert not with_status(out, "shared")
+    score(tmp_path, [row("1", speaker=names[2])])
+    assert run("forget", out, "--speaker", names[2]) == 0 and len(results(out)) == 3
+    assert len(results(score(tmp_path, rows))) == 3

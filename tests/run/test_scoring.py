@@ -31,7 +31,7 @@ RECITER = row("reciter", SOURCES["baking-bread"])
 WITH_BANK = ("--sources", BANK)
 
 
-def test_results_have_the_fixed_columns_and_the_best_suspects_first(tmp_path, capsys):
+def test_results_have_the_fixed_columns_and_the_strongest_first(tmp_path, capsys):
     pair = [row(id, honest("copied", 90)) for id in ("a", "b")]
     out = score(tmp_path, [row("short", "yes well"), *honest_rows(3), *pair, RECITER], *WITH_BANK)
     rows = read_rows(out / "results.csv")

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from speechplag.errors import InputError
 from speechplag.run.settings import RunSettings
-from speechplag.run.steps import cluster, detect
-from speechplag.run.store import Store
+from speechplag.run.steps import detect
+from speechplag.run.store import Store, stages
+from speechplag.run.store.facts import Fact
 from speechplag.run.store.rows import digest
 from speechplag.version import __version__
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Loaded:
+class LoadedDetector:
     detector: "Detector"
     #: Its signature without a background, because a first background leaves earlier verdicts as they are.
     key: str
@@ -34,15 +35,14 @@ class Loaded:
 
 def check_present(inputs: Sequence[Path], settings: RunSettings) -> None:
     """Catch a mistyped path before any work is done."""
-    named = [("the input", path) for path in inputs] + [
-        ("the earlier run", path) for path in settings.against
-    ]
+    named = [("the input", path) for path in inputs]
+    named += [("the earlier run", path) for path in settings.against]
     for what, path in [*named, *settings.files.items()]:
         if not os.path.lexists(path):
             raise InputError(f"{what} {path} does not exist")
 
 
-def load(settings: RunSettings, before: Loaded | None) -> Loaded:
+def load(settings: RunSettings, before: LoadedDetector | None) -> LoadedDetector:
     from speechplag.classifier import load_model
     from speechplag.detector import Detector
 
@@ -52,9 +52,9 @@ def load(settings: RunSettings, before: Loaded | None) -> Loaded:
         return before
     model = load_model(settings.model)
     if settings.prevalence is not None:
-        model = model.at_prevalence(settings.prevalence)
+        model = model.at(prevalence=settings.prevalence)
     detector = Detector(settings.sources, model, settings.items, thesaurus=settings.thesaurus)
-    return Loaded(detector, digest(detector.signature), edition)
+    return LoadedDetector(detector, digest(detector.signature), edition)
 
 
 def _state_of(path: Path) -> list[tuple[Path, int, int]]:
@@ -68,17 +68,16 @@ def adopt(store: Store, settings: RunSettings, detector: "Detector", *, rescore:
 
     items = json.dumps(dict(detector.items), sort_keys=True)
     features = [name for family in FEATURE_FAMILIES.values() for name in family]
-    with store.transaction() as db:
-        if rescore or (store.fact("items"), store.fact("package")) != (items, __version__):
-            cluster.start_over(store)
+    with store.transaction():
+        if rescore or store.fact(Fact.ITEMS) != items or store.fact(Fact.PACKAGE) != __version__:
+            stages.compare_all_again(store)
         if rescore:
             detect.keep_background(store, None)
-            db.execute("UPDATE responses SET scored_with = ''")
+            stages.score_all_again(store)
         if store.settings.against != tuple(path.resolve() for path in settings.against):
-            # Their duplicates are sought anew.
-            db.execute("UPDATE responses SET scored_with = '' WHERE audio_hash != ''")
+            stages.past_runs_changed(store)
         store.settings = settings
-        store.set_fact("items", items)
-        store.set_fact("package", __version__)
-        store.set_fact("prevalence", detector.model.prevalence)
-        store.set_fact("feature_names", json.dumps(features))
+        store.set_fact(Fact.ITEMS, items)
+        store.set_fact(Fact.PACKAGE, __version__)
+        store.set_fact(Fact.PREVALENCE, detector.model.prevalence)
+        store.set_fact(Fact.FEATURE_NAMES, features)

@@ -1,27 +1,30 @@
-"""A run: one folder, with one SQLite store that any number of processes may read."""
+"""A run's SQLite store, which any number of processes may read. All SQL is in this folder, by subject."""
 
-import hashlib
 import json
-import secrets
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from threading import RLock
 from typing import Any, Self
+from urllib.parse import quote
 
 from speechplag.errors import RunError
+from speechplag.identity import id_key
 from speechplag.records import Cluster, Response, Source, TaskText
 from speechplag.run.settings import RunSettings, stored_path
+from speechplag.run.store import migrations
+from speechplag.run.store.facts import Fact
 from speechplag.run.store.rows import Entry, entry_from_row, member_from_row, response_from_row
 
 FILE_NAME = "run.sqlite"
-VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"splg")
-_SCHEMA_FILES = ("schema.sql", "review.sql")
 _BUSY_SECONDS = 60
+# A process's threads queue here to write to a run, because in SQLite they would sleep and poll.
+_write_locks: "dict[Path, RLock]" = {}
 
-#: An SQL list from one JSON parameter, which has no limit on its length.
+#: An SQL list from one parameter, a Python list or JSON, which has no limit on its length.
 LISTED = "(SELECT value FROM json_each(?))"
 
 
@@ -30,9 +33,18 @@ class RunBusy(RunError):
 
 
 class Store:
-    """One connection to a run. Use it from one thread at a time; opening another is cheap."""
+    """One connection to a run. Use it from one thread at a time; opening another is cheap.
 
-    def __init__(self, folder: Path | str, *, create: bool = False) -> None:
+    Args:
+        folder: The run's folder. If it cannot be written to, the run can still be read.
+        create: Make the run if it is not there.
+        migrate: Bring an older store up to date, in a temporary copy if the run is read-only.
+
+    Raises:
+        RunError: The folder is no run, or its store is damaged or from a newer speechplag.
+    """
+
+    def __init__(self, folder: Path | str, *, create: bool = False, migrate: bool = True) -> None:
         self.folder = Path(folder).resolve()
         self._is_writer = False
         if create:
@@ -44,12 +56,12 @@ class Store:
                 (self.folder / FILE_NAME).touch(mode=0o600)
         elif not self.exists(folder):
             raise RunError(f"{folder} is not a run. `speechplag score INPUT --out {folder}` makes one.")
+        path = self.folder / FILE_NAME
+        self.read_only = not (os.access(self.folder, os.W_OK) and os.access(path, os.W_OK))
         with self.explaining_faults():
-            self.db = sqlite3.connect(
-                self.folder / FILE_NAME, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
-            )
+            self.db = _connect(_read_only_uri(path) if self.read_only else path)
             try:
-                self._prepare()
+                self._prepare(migrate)
             except BaseException:
                 self.db.close()
                 raise
@@ -58,32 +70,15 @@ class Store:
     def exists(folder: Path | str) -> bool:
         return (Path(folder) / FILE_NAME).is_file()
 
-    def _prepare(self) -> None:
-        self.db.row_factory = sqlite3.Row
-        for pragma in ("foreign_keys = ON", "secure_delete = ON", "cache_size = -65536"):
-            self.db.execute(f"PRAGMA {pragma}")
-        if not self.value("SELECT count(*) FROM sqlite_master"):
-            self._make_tables()
-        if self.value("PRAGMA application_id") != _APPLICATION_ID:
-            raise RunError(f"{self.folder / FILE_NAME} was not made by speechplag.")
-        if (version := self.value("PRAGMA user_version")) > VERSION:
-            raise RunError(
-                f"{self.folder} was made by a newer speechplag (store version {version}; "
-                f"this one reads {VERSION}). Upgrade speechplag to open it."
-            )
-
-    def _make_tables(self) -> None:
-        from filelock import FileLock
-
-        schema = "\n".join((Path(__file__).parent / name).read_text("utf-8") for name in _SCHEMA_FILES)
-        with FileLock(self.folder / ".creating.lock"):
-            if not self.value("SELECT count(*) FROM sqlite_master"):
-                self.db.execute("PRAGMA journal_mode = WAL")
-                self.db.executescript(
-                    f"BEGIN IMMEDIATE; {schema}\n"
-                    f"INSERT INTO facts VALUES ('id', '{secrets.token_hex(8)}');"
-                    f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT;"
-                )
+    def _prepare(self, migrate: bool) -> None:
+        if migrations.checked_version(self) < len(migrations.MIGRATIONS) and migrate:
+            if self.read_only:
+                with closing(self.db) as original:
+                    self.db = _connect("")
+                    original.backup(self.db)
+            migrations.migrate(self)
+        self.execute("PRAGMA foreign_keys = ON")
+        self.execute(f"PRAGMA query_only = {self.read_only}")
 
     def close(self) -> None:
         self.db.close()
@@ -119,7 +114,7 @@ class Store:
         if self.db.in_transaction:
             yield self.db
             return
-        with self.explaining_faults(), self.db:
+        with _write_locks.setdefault(self.folder, RLock()), self.explaining_faults(), self.db:
             self.db.execute("BEGIN IMMEDIATE")
             yield self.db
 
@@ -131,6 +126,8 @@ class Store:
         if self._is_writer:
             yield
             return
+        if self.read_only:
+            raise RunError(f"{self.folder} is read-only. Check that you may write to that folder.")
         lock = FileLock(self.folder / ".writing.lock")
         try:
             lock.acquire(timeout=-1 if wait else 0)
@@ -146,13 +143,17 @@ class Store:
             self._is_writer = False
             lock.release()
 
+    def execute(self, query: str, *parameters: object) -> sqlite3.Cursor:
+        """Run one statement. A parameter that is a list goes in as JSON."""
+        return self.db.execute(query, [json.dumps(p) if isinstance(p, list) else p for p in parameters])
+
     def value(self, query: str, *parameters: object) -> Any:
         """The first column of a query's first row, or None."""
-        row = self.db.execute(query, parameters).fetchone()
+        row = self.execute(query, *parameters).fetchone()
         return None if row is None else row[0]
 
     def column(self, query: str, *parameters: object) -> list[Any]:
-        return [row[0] for row in self.db.execute(query, parameters)]
+        return [row[0] for row in self.execute(query, *parameters)]
 
     def pages(self, ids: Sequence[str], size: int = 500) -> Iterator[list[Response]]:
         """As `responses`, a few at a time."""
@@ -161,21 +162,22 @@ class Store:
     def fact(self, name: str) -> Any:
         return self.value("SELECT value FROM facts WHERE name = ?", name)
 
-    def set_fact(self, name: str, value: str | bytes | float | None) -> None:
-        with self.transaction() as db:
-            db.execute("DELETE FROM facts WHERE name = ?", (name,))
-            if value is not None:
-                db.execute("INSERT INTO facts VALUES (?, ?)", (name, value))
+    def list_fact(self, name: Fact) -> Any:
+        return json.loads(self.fact(name) or "[]")
 
-    def remembered_paths(self, name: str) -> list[Path]:
-        return [self.folder / path for path in json.loads(self.fact(name) or "[]")]
-
-    def remember_path(self, name: str, path: Path) -> None:
+    def set_fact(self, name: str, value: str | bytes | float | list[Any] | None) -> None:
         with self.transaction():
-            paths = dict.fromkeys(
-                stored_path(each, self.folder) for each in [*self.remembered_paths(name), path]
-            )
-            self.set_fact(name, json.dumps(list(paths)))
+            self.execute("DELETE FROM facts WHERE name = ?", name)
+            if value is not None:
+                self.execute("INSERT INTO facts VALUES (?, ?)", name, value)
+
+    def remembered_paths(self, name: Fact) -> list[Path]:
+        return [self.folder / path for path in self.list_fact(name)]
+
+    def remember_path(self, name: Fact, path: Path) -> None:
+        if (stored := stored_path(path, self.folder)) not in self.list_fact(name):
+            with self.transaction():
+                self.set_fact(name, list(dict.fromkeys([*self.list_fact(name), stored])))
 
     @property
     def audio_folder(self) -> Path:
@@ -189,27 +191,28 @@ class Store:
 
     @property
     def settings(self) -> RunSettings:
-        stored = self.fact("settings")
+        stored = self.fact(Fact.SETTINGS)
         return RunSettings.from_json(stored, self.folder) if stored else RunSettings()
 
     @settings.setter
     def settings(self, settings: RunSettings) -> None:
-        self.set_fact("settings", settings.to_json(self.folder))
+        self.set_fact(Fact.SETTINGS, settings.to_json(self.folder))
 
     @property
     def items(self) -> dict[str, str]:
         """Each item's prompt, as it was when the run was last scored."""
-        return json.loads(self.fact("items") or "{}")
+        return json.loads(self.fact(Fact.ITEMS) or "{}")
 
     @property
     def task_texts(self) -> tuple[TaskText, ...]:
-        return tuple(TaskText(*fields) for fields in json.loads(self.fact("task_texts") or "[]"))
+        return tuple(TaskText(*fields) for fields in self.list_fact(Fact.TASK_TEXTS))
 
     def counts(self) -> dict[str, int]:
         """How many responses have each status that occurs, `pending` among them."""
         return dict(self.db.execute("SELECT status, count(*) FROM responses GROUP BY status").fetchall())
 
     def entry(self, id: str) -> Entry | None:
+        """The response with this id, with its result and its cluster, or None if the run has none."""
         query = (
             "SELECT * FROM responses JOIN texts USING (number) LEFT JOIN results USING (number) WHERE id = ?"
         )
@@ -220,19 +223,17 @@ class Store:
         """Those of `ids` that are known, in that order, from this run or a past sitting."""
         ids = list(ids)
         query = f"SELECT * FROM responses JOIN texts USING (number) WHERE id IN {LISTED}"
-        rows = self.db.execute(query, (json.dumps(ids),))
-        found = {row["id"]: response_from_row(row, self.folder) for row in rows}
+        found = {row["id"]: response_from_row(row, self.folder) for row in self.execute(query, ids)}
         if missing := [id for id in ids if id not in found]:
             found |= {response.id: response for response in self._earlier_responses(missing)}
         return [found[id] for id in ids if id in found]
 
-    def _earlier_responses(self, ids: Sequence[str]) -> Iterator[Response]:
-        query = f"SELECT * FROM earlier WHERE id IN {LISTED}"
-        rows = self.db.execute(query, (json.dumps(ids),)).fetchall()
+    def _earlier_responses(self, ids: list[str]) -> Iterator[Response]:
+        rows = self.execute(f"SELECT * FROM earlier WHERE id IN {LISTED}", ids).fetchall()
         for run in sorted({row["run"] for row in rows}):
             if Store.exists(run):
                 ours = {row["response_id"]: row["id"] for row in rows if row["run"] == run}
-                with Store(run) as past:
+                with Store(run, migrate=False) as past:
                     yield from (replace(response, id=ours[response.id]) for response in past.responses(ours))
 
     def sources_of(self, id: str) -> dict[str, Source]:
@@ -257,9 +258,19 @@ class Store:
         rows = self.db.execute("SELECT * FROM members WHERE cluster = ? ORDER BY bits DESC, rowid", (id,))
         return Cluster(id, text, tuple(map(member_from_row, rows)))
 
-    def person_hash(self, person: str) -> str:
-        """How a tombstone names a person."""
-        return hashlib.sha256(f"{self.fact('id')}\n{person}".encode()).hexdigest()
 
-    def is_erased(self, person: str) -> bool:
-        return bool(self.value("SELECT 1 FROM tombstones WHERE person_hash = ?", self.person_hash(person)))
+def _connect(target: Path | str) -> sqlite3.Connection:
+    """An empty name gives a temporary database, which no other process can open."""
+    db = sqlite3.connect(
+        target, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+    )
+    db.row_factory = sqlite3.Row
+    db.create_function("id_key", 1, id_key, deterministic=True)
+    db.executescript("PRAGMA secure_delete = ON; PRAGMA cache_size = -65536")
+    return db
+
+
+def _read_only_uri(path: Path) -> str:
+    # SQLite wants to make a write-ahead log even to read. Where there is none, the file holds everything.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    return f"file:{quote(os.fsencode(path))}?{mode}"

@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from speechplag.listening.encoding import heard_from_json
-from speechplag.records import Member, Passage, Response, Result, Status
+from speechplag.records import Member, Passage, Response, Result, Source, Status, WordMatch
 
 #: The status of a response that is in the store and not yet scored.
 PENDING = "pending"
 #: The verdict on a response that could be assessed, in a run that has no bank.
 NO_BANK = "no bank"
+
+#: SQL for who gave a response, as it was typed. The column `person` is its `id_key`.
+TYPED_NAME = "iif(speaker = '', id, speaker)"
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _PASSAGE_FIELDS = [field.name for field in fields(Passage)]
@@ -63,6 +66,10 @@ def response_digest(response: Response) -> str:
     return digest(response.text, response.speaker, response.item)
 
 
+def source_digest(source: Source) -> str:
+    return digest(*source.text.split())
+
+
 def passages_to_json(passages: Iterable[Passage]) -> str:
     listed = [{name: getattr(passage, name) for name in _PASSAGE_FIELDS} for passage in passages]
     # NumPy's numbers become Python's.
@@ -70,7 +77,9 @@ def passages_to_json(passages: Iterable[Passage]) -> str:
 
 
 def passages_from_json(text: str) -> tuple[Passage, ...]:
-    return tuple(Passage(**p | {"matches": tuple(map(tuple, p["matches"]))}) for p in json.loads(text))
+    return tuple(
+        Passage(**p | {"matches": tuple(map(WordMatch._make, p["matches"]))}) for p in json.loads(text)
+    )
 
 
 def response_from_row(row: sqlite3.Row, run: Path) -> Response:

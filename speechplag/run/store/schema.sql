@@ -1,7 +1,7 @@
--- The scoring half of a run's store. review.sql holds the rest; store.VERSION covers both.
+-- The scoring half of version 1 of a run's store. review.sql holds the rest; migrations.py changes both.
 -- Whatever belongs to a response refers to it with ON DELETE CASCADE, which is how erasure reaches it.
 
--- Single values: the settings, the frozen background, the cohort's state.
+-- Single values, which facts.py names.
 CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL);
 
 -- One narrow row a response, so that a queue is quick. Rows change in place; only erasure deletes one.
@@ -19,7 +19,7 @@ CREATE TABLE responses (
     score REAL,
     source TEXT NOT NULL DEFAULT '',
     cluster TEXT NOT NULL DEFAULT '',
-    -- Best suspects first is ORDER BY strength DESC, number.
+    -- Strongest first is ORDER BY strength DESC, number.
     strength REAL NOT NULL DEFAULT -1,
     review INTEGER NOT NULL DEFAULT 0,
     duplicate_of TEXT NOT NULL DEFAULT '',
@@ -29,7 +29,7 @@ CREATE TABLE responses (
     audio_hash TEXT NOT NULL DEFAULT '',
     -- The file's size and times, which tell cheaply that it has not changed.
     audio_stamp TEXT NOT NULL DEFAULT '',
-    -- How far the work has come. A step whose mark is not the current one is done again.
+    -- From here on, the progress flags that stages.py describes.
     heard_with TEXT NOT NULL DEFAULT '',
     scored_with TEXT NOT NULL DEFAULT '',
     compared INTEGER NOT NULL DEFAULT 0,
@@ -37,7 +37,6 @@ CREATE TABLE responses (
     -- Of the text, speaker and item: it tells a later run that this response has changed.
     digest TEXT NOT NULL DEFAULT '',
     assessable INTEGER NOT NULL DEFAULT 0,
-    -- A twin stays out of the cohort, where `duplicate_of` stands in for it.
     twin INTEGER NOT NULL DEFAULT 0,
     in_cohort INTEGER NOT NULL DEFAULT 0
 );

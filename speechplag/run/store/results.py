@@ -1,0 +1,128 @@
+"""What the detector said of each response, the sources that it quoted, and the rows that are exported."""
+
+import json
+import math
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+
+from speechplag.records import Result, Source, Status
+from speechplag.run.store import LISTED, Store, stages
+from speechplag.run.store.rows import NO_BANK, PENDING, passages_to_json
+
+_EVIDENCE = """CASE status
+    WHEN 'flagged' THEN json_extract(passages, '$[0]')
+    WHEN 'shared' THEN (
+        SELECT coalesce(json_extract(shared, '$[0]'), json_extract(common, '$[0]')) FROM members
+        WHERE members.cluster = responses.cluster AND response_id = iif(twin, duplicate_of, id))
+    END"""
+#: The columns of results.csv, each with its SQL.
+COLUMNS = {
+    "id": "id", "status": "status", "score": "round(score, 8)", "source": "source", "cluster": "cluster",
+    "reason": "reason", "transcript": "text", "review": "review", "duplicate_of": "duplicate_of",
+    "speaker": "speaker", "form": "form", "item": "item", "group": '"group"', "label": "label",
+    "coverage": "iif(score IS NULL, NULL, round(coverage, 4))",
+    "passage": f"json_extract({_EVIDENCE}, '$.text')",
+    "matched_text": f"json_extract({_EVIDENCE}, '$.source_text')",
+    "passage_start": f"round(json_extract({_EVIDENCE}, '$.start_time'), 2)",
+    "passage_end": f"round(json_extract({_EVIDENCE}, '$.end_time'), 2)",
+    "steps": "(SELECT group_concat(value, '; ') FROM json_each(results.path))",
+    "audio": "audio",
+    "signature": "signature",
+}  # fmt: skip
+
+
+def save(store: Store, results: Sequence[Result], sources: Mapping[str, Source], key: str) -> list[int]:
+    """Store results with the sources that they quote, and return the responses' numbers."""
+    for source in {sources[passage.source] for result in results for passage in result.passages}:
+        query = "INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?, ?)"
+        store.execute(query, key, source.id, source.text, source.origin, list(source.speakers))
+    return [_save_result(store, result, key) for result in results]
+
+
+def _save_result(store: Store, result: Result, key: str) -> int:
+    number = stages.scored(store, result, key)
+    features = {name: float(value) for name, value in result.features.items() if not math.isnan(value)}
+    store.execute(
+        "REPLACE INTO results VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7, ?8)",
+        number,
+        NO_BANK if result.assessable and result.status == Status.UNSCORABLE else result.status.value,
+        result.reason,
+        result.coverage,
+        result.signature,
+        list(result.path),
+        json.dumps(features, separators=(",", ":")),
+        passages_to_json(result.passages),
+    )
+    return number
+
+
+def drop_unused_sources(store: Store) -> None:
+    is_used = "EXISTS (SELECT 1 FROM responses WHERE scored_with = sources.scored_with)"
+    store.execute(f"DELETE FROM sources WHERE NOT {is_used}")
+
+
+def withdraw_sources(store: Store, people: list[str]) -> None:
+    """Drop the stored sources rebuilt from these people's words, with the results that quote them."""
+    theirs = f"""DELETE FROM sources
+                 WHERE id IN (SELECT source FROM banked_clusters, json_each(people) WHERE value IN {LISTED})
+                 OR EXISTS (SELECT 1 FROM json_each(speakers) WHERE id_key(value) IN {LISTED}) RETURNING id"""
+    quoting = f"""SELECT DISTINCT responses.id FROM responses JOIN results USING (number), json_each(passages)
+                  WHERE json_extract(value, '$.source') IN {LISTED}"""
+    with store.transaction():
+        if ids := store.column(theirs, people, people):
+            stages.withdraw_results(store, store.column(quoting, ids))
+
+
+def findings(store: Store, numbers: list[int]) -> list[sqlite3.Row]:
+    """Each response's verdict, and its strongest cluster. A represented copy has its original's."""
+    query = f"""SELECT own.number, own.score, verdict, verdict_reason, reason, original.compared,
+                       original.in_cohort, members.cluster, members.bits, clusters.speakers
+                FROM responses AS own JOIN results USING (number)
+                JOIN responses AS original ON original.id = iif(own.twin, own.duplicate_of, own.id)
+                LEFT JOIN members ON members.rowid = (
+                    SELECT rowid FROM members WHERE response_id = original.id ORDER BY bits DESC LIMIT 1)
+                LEFT JOIN clusters ON clusters.id = members.cluster
+                WHERE own.number IN {LISTED}"""
+    return store.execute(query, numbers).fetchall()
+
+
+def set_reason(store: Store, number: int, reason: str) -> None:
+    store.execute("UPDATE results SET reason = ? WHERE number = ?", reason, number)
+
+
+def mark_strongest(store: Store, floor: float, most: int) -> None:
+    """Mark for review those down to the strength `floor`: at `most` so many, or -1 for all."""
+    top = "(SELECT number FROM responses WHERE strength >= ? ORDER BY strength DESC, number LIMIT ?)"
+    with store.transaction() as db:
+        db.execute(f"UPDATE responses SET review = 0 WHERE review = 1 AND number NOT IN {top}", (floor, most))
+        db.execute(f"UPDATE responses SET review = 1 WHERE +review = 0 AND number IN {top}", (floor, most))
+
+
+def errors(store: Store) -> list[sqlite3.Row]:
+    query = "SELECT id, reason FROM responses JOIN results USING (number) WHERE status = ?"
+    return store.execute(query, Status.ERROR).fetchall()
+
+
+def totals(store: Store) -> dict[str, int]:
+    return {
+        "to_review": store.value("SELECT count(*) FROM responses WHERE review = 1"),
+        "clusters": store.value("SELECT count(*) FROM clusters"),
+        "duplicates": store.value("SELECT count(*) FROM responses WHERE duplicate_of != ''"),
+    }
+
+
+def rows(store: Store, extras: Sequence[str]) -> Iterator[list[object]]:
+    """`COLUMNS` and then the user's own, strongest first."""
+    query = f"""SELECT {", ".join(COLUMNS.values())}, extra
+                FROM responses INDEXED BY responses_by_strength
+                CROSS JOIN texts USING (number) CROSS JOIN results USING (number)
+                WHERE status != '{PENDING}' ORDER BY strength DESC, number"""
+    for *cells, extra in store.execute(query):
+        yield [*cells, *map(json.loads(extra).get, extras)]
+
+
+def feature_rows(store: Store, names: Sequence[str]) -> Iterator[list[object]]:
+    query = f"""SELECT id, features FROM responses JOIN results USING (number)
+                WHERE status != '{PENDING}' ORDER BY number"""
+    for id, features in store.execute(query):
+        yield [id, *map(json.loads(features).get, names)]

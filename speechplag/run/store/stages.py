@@ -1,0 +1,133 @@
+"""What is left to do for each response, and what each change makes stale.
+
+A response is transcribed, scored, compared with other speakers and given a status. No other module writes the
+flags in `responses` that say how far it has come:
+
+- `heard_with`, `scored_with`: the recognizer's key and the detector's. Any but the current one is stale.
+- `assessable`: its words could be scored. `twin`: it is a copy, and `duplicate_of` represents it.
+- `compared`: the cohort has seen it as it now is. `in_cohort`: the cohort holds it.
+- `settled`: its status reflects all of the above.
+"""
+
+import sqlite3
+
+from speechplag.records import Result
+from speechplag.run.store import LISTED, Store
+from speechplag.run.store.rows import NO_BANK, PENDING
+
+
+def to_transcribe(store: Store, key: str) -> list[str]:
+    query = "SELECT id FROM responses WHERE audio IS NOT NULL AND heard_with != ? ORDER BY number"
+    return store.column(query, key)
+
+
+def is_transcribed(store: Store, id: str) -> bool:
+    return bool(store.value("SELECT heard_with FROM responses WHERE id = ?", id))
+
+
+def set_transcribed(store: Store, id: str, key: str) -> None:
+    """An empty key has the recording transcribed again."""
+    store.execute("UPDATE responses SET heard_with = ? WHERE id = ?", key, id)
+
+
+def to_score(store: Store, key: str) -> list[str]:
+    query = """SELECT id FROM responses WHERE (scored_with < ?1 OR scored_with > ?1)
+               AND (audio IS NULL OR heard_with != '') ORDER BY +number"""
+    return store.column(query, key)
+
+
+def any_unscored(store: Store) -> bool:
+    query = "SELECT 1 FROM responses WHERE scored_with = '' AND (heard_with != '' OR audio IS NULL)"
+    return bool(store.value(query))
+
+
+def scored(store: Store, result: Result, key: str) -> int:
+    """Its status is stale, and so is the cohort if it is now assessable or no longer. Returns its number."""
+    query = """UPDATE responses SET score = ?1, source = ?2, scored_with = ?3, settled = 0,
+                   compared = compared AND assessable = ?4, assessable = ?4 WHERE id = ?5 RETURNING number"""
+    return int(store.column(query, result.score, result.source, key, result.assessable, result.id)[0])
+
+
+def to_compare(store: Store) -> list[sqlite3.Row]:
+    query = """SELECT id, assessable AND NOT twin AS eligible, in_cohort
+               FROM responses WHERE NOT compared AND scored_with != '' ORDER BY number"""
+    return store.execute(query).fetchall()
+
+
+def compared(store: Store, rows: list[sqlite3.Row]) -> None:
+    """The cohort has taken in these rows of `to_compare`, so their statuses are stale."""
+    query = "UPDATE responses SET compared = 1, settled = 0, in_cohort = ? WHERE id = ?"
+    store.db.executemany(query, [(row["eligible"], row["id"]) for row in rows])
+
+
+def stale_statuses(store: Store) -> list[int]:
+    return store.column("SELECT number FROM responses WHERE NOT settled")
+
+
+def set_status(store: Store, number: int, status: str, cluster: str, strength: float) -> None:
+    query = "UPDATE responses SET status = ?, cluster = ?, strength = ?, settled = ? WHERE number = ?"
+    store.execute(query, status, cluster, strength, status != PENDING, number)
+
+
+def words_changed(store: Store, id: str) -> None:
+    """All that was concluded from the old words is stale: its result, its cluster, and which are copies."""
+    store.execute("UPDATE responses SET compared = 0, duplicate_of = '', twin = 0 WHERE id = ?", id)
+    query = "UPDATE clusters SET digest = '' WHERE id IN (SELECT cluster FROM members WHERE response_id = ?)"
+    store.execute(query, id)
+    store.execute("DELETE FROM members WHERE response_id = ?", id)
+    withdraw_results(store, [id, *originals_gone(store, [id])])
+
+
+def withdraw_results(store: Store, ids: list[str]) -> None:
+    """They are pending, and show no evidence, until they are scored again."""
+    query = f"""UPDATE responses SET status = '{PENDING}', score = NULL, source = '', cluster = '',
+                    review = 0, strength = -1, scored_with = '', settled = 0
+                WHERE id IN {LISTED} RETURNING number"""
+    store.execute(f"DELETE FROM results WHERE number IN {LISTED}", store.column(query, ids))
+
+
+def set_original(store: Store, id: str, original: str, *, represented: bool) -> None:
+    """Its status is stale, and so is the cohort if the original now represents it or no longer."""
+    query = """UPDATE responses SET duplicate_of = ?2, twin = ?3, compared = compared AND twin = ?3,
+                   settled = 0 WHERE id = ?1 AND (duplicate_of != ?2 OR twin != ?3)"""
+    store.execute(query, id, original, represented)
+
+
+def originals_gone(store: Store, originals: list[str]) -> list[str]:
+    """Their copies are scored and compared again, each for itself. Returns the copies' ids."""
+    query = f"""UPDATE responses SET duplicate_of = '', twin = 0, compared = 0, scored_with = ''
+                WHERE duplicate_of != '' AND duplicate_of IN {LISTED} RETURNING id"""
+    return store.column(query, originals)
+
+
+def cluster_changed(store: Store, cluster: str) -> None:
+    """The statuses of its members, and of their copies, are stale."""
+    query = """WITH ids AS (SELECT response_id FROM members WHERE cluster = ?)
+               UPDATE responses SET settled = 0
+               WHERE id IN ids OR (duplicate_of != '' AND duplicate_of IN ids)"""
+    store.execute(query, cluster)
+
+
+def company_changed(store: Store) -> None:
+    """The cohort has gained or lost its second speaker. Without a bank, that decides if anyone is clear."""
+    query = "UPDATE responses SET settled = 0 WHERE number IN (SELECT number FROM results WHERE verdict = ?)"
+    store.execute(query, NO_BANK)
+
+
+def drop_changed_from_cohort(store: Store) -> list[str]:
+    return store.column("UPDATE responses SET in_cohort = 0 WHERE in_cohort AND NOT compared RETURNING id")
+
+
+def past_runs_changed(store: Store) -> None:
+    """Recordings are scored again, which is when their copies are sought."""
+    store.execute("UPDATE responses SET scored_with = '' WHERE audio_hash != ''")
+
+
+def score_all_again(store: Store) -> None:
+    store.execute("UPDATE responses SET scored_with = ''")
+
+
+def compare_all_again(store: Store) -> None:
+    """Past sittings' responses too. Clusters that are found again keep their ids."""
+    store.execute("UPDATE earlier SET digest = ''")
+    store.execute("UPDATE responses SET compared = 0 WHERE compared")
