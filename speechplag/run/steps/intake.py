@@ -69,7 +69,7 @@ def add(
         known += old is not None
         if old and response.error and _is_archived(store, old):
             archived.add(response.id)
-        elif old and _change(store, response, old):
+        elif old and change_of(store, response, old):
             changed.append(response)
     if not replace:
         for response in changed:
@@ -90,7 +90,7 @@ def _is_archived(store: Store, old: sqlite3.Row) -> bool:
     return bool(was_heard) and not (store.folder / os.fsdecode(old["audio"])).exists()
 
 
-def _change(store: Store, response: Response, old: sqlite3.Row) -> Change:
+def change_of(store: Store, response: Response, old: sqlite3.Row) -> Change:
     if not _is_same_recording(store, response.audio, old):
         return Change.RECORDING
     if response.transcript != (old["text"] if old["ready"] else None):
@@ -128,7 +128,7 @@ def _check_same_candidate(store: Store, response: Response, origin: str, *, is_n
     An input under another name is a new edition of the old one if most of their common ids are unchanged.
     """
     old = intake.stored(store, response.id)
-    if old is None or old["status"] == Status.ERROR or _change(store, response, old) < Change.TRANSCRIPT:
+    if old is None or old["status"] == Status.ERROR or change_of(store, response, old) < Change.TRANSCRIPT:
         return
     if response.speaker and old["speaker"]:
         is_same, holder = response.person == old["person"], f"speaker {old['speaker']!r}"
@@ -147,7 +147,7 @@ def _check_same_candidate(store: Store, response: Response, origin: str, *, is_n
 def _put(store: Store, response: Response, keep_audio: bool, origin: str) -> bool:
     """Write one response, and say whether it is new."""
     old = intake.stored(store, response.id)
-    change = _change(store, response, old) if old else Change.NONE
+    change = change_of(store, response, old) if old else Change.NONE
     audio_hash = ""
     if response.audio and (keep_audio or response.audio.is_relative_to(store.unpacking_folder)):
         audio_hash = file_hash(response.audio)
