@@ -25,19 +25,19 @@ from speechplag.evaluation.sharing import find_clusters, sharing_of
 from speechplag.features.similarity import wordnet
 from speechplag.io.columns import Columns
 from speechplag.io.tables import read_table
+from speechplag.training.folds import groups_of
 from speechplag.training.measuring import View
-from speechplag.training.splitting import units_of
 
 FOLDS = 5
 
 
 def on_forms(view: View, forms: Sequence[str]) -> View:
-    return view.select(np.isin(units_of(view.responses, "form"), forms))
+    return view.select(np.isin(groups_of(view.responses, "form"), forms))
 
 
 def flags_of(view: View, models: Mapping[str, Model]) -> np.ndarray:
     """Whether each response is flagged by the model that has not seen its form."""
-    forms, flags = units_of(view.responses, "form"), np.zeros(len(view.responses), bool)
+    forms, flags = groups_of(view.responses, "form"), np.zeros(len(view.responses), bool)
     for form, model in models.items():
         flags[forms == form] = verdicts_of(model, view.select(forms == form)).flags
     return flags

@@ -10,9 +10,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score
 
 from scripts.data.code_corpora import TRANSLATIONS, dolos_command, soco, translations
-from speechplag.classifier.metrics import Confusion, Ranking
+from speechplag.classifier.metrics import Confusion
 from speechplag.code import compare, read_code, train_reuse
 from speechplag.code.reuse_model import METHODS
 
@@ -40,11 +41,11 @@ def print_decisions(name: str, scores: Scores, reused: Iterable[tuple[str, str]]
     known = set(map(frozenset, reused))
     labels = [pair in known for pair in scores]
     values, marks = zip(*scores.values(), strict=True)
-    ranking, at = Ranking(labels, values), Confusion.of(labels, marks)
-    caught, false_flags = ranking.counts()
-    best = np.max(2 * caught / (caught + false_flags + sum(labels)))
+    at = Confusion.of(labels, marks)
+    precision, recall, _ = precision_recall_curve(labels, values)
+    best = np.max(2 * precision * recall / np.maximum(precision + recall, 1e-9))
     marked = f"  precision {at.precision:.3f}  recall {at.recall:.3f}  F1 {at.f1:.3f}" if any(marks) else ""
-    print(f"  {name:14} AP {ranking.average_precision():.3f}  best F1 {best:.3f}{marked}")
+    print(f"  {name:14} AP {average_precision_score(labels, values):.3f}  best F1 {best:.3f}{marked}")
 
 
 def on_soco(folder: Path, systems: dict[str, System]) -> None:
@@ -73,7 +74,7 @@ def on_irplag(folder: Path, systems: dict[str, System]) -> None:
         copied = np.char.startswith(files, "plagiarized/")
         levels = [~copied | np.char.startswith(files, f"plagiarized/L{level}/") for level in range(1, 7)]
         subsets = [np.ones_like(copied), *levels, *(tasks == task for task in np.unique(tasks))]
-        pooled, *rest = (Ranking(copied[subset], scores[subset]).roc_auc() for subset in subsets)
+        pooled, *rest = (roc_auc_score(copied[subset], scores[subset]) for subset in subsets)
         by_level = " ".join(f"{area:.2f}" for area in rest[:6])
         print(f"  {name:14} pooled {pooled:.3f}  mean of tasks {np.mean(rest[6:]):.3f}  levels {by_level}")
         if marks.any():

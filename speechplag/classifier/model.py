@@ -125,14 +125,6 @@ class Model(ModelFile):
         changes = {"operating_point": point, "prevalence": prevalence, "threshold": float(threshold)}
         return self.model_validate({name: getattr(self, name) for name in type(self).model_fields} | changes)
 
-    def at_prevalence(self, prevalence: float) -> Self:
-        return self.at(prevalence=prevalence)
-
-    @property
-    def expected_rates(self) -> tuple[float, float]:
-        """Recall and false-flag rate at the threshold, in the cross-validation that tuned the model."""
-        return self.held_out.rates_at(self.cut)
-
     @property
     def cut(self) -> float:
         """The threshold on the scale of the scorers' log-odds."""
@@ -159,7 +151,17 @@ def _logit(share: float) -> float:
 
 
 def load_model(model: str | Path | Model | None = None) -> Model:
-    """Read a model file, or the shipped model "default" (as for None) or "tree" if no file has that name."""
+    """Read a detector's model.
+
+    Args:
+        model: A model file or, if no file has that name, one of the `SHIPPED_MODELS`. None is "default".
+
+    Returns:
+        The validated model. A `Model` is returned as it is.
+
+    Raises:
+        ModelError: The file is missing, damaged, of another kind, or made by a newer speechplag.
+    """
     if isinstance(model, Model):
         return model
     if model is None or (str(model) in SHIPPED_MODELS and not Path(model).is_file()):

@@ -6,13 +6,11 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from speechplag.classifier.metrics import Ranking
 from speechplag.errors import InputError
 from speechplag.io.modelfile import Part
 
 #: Cuts whose F1 is this close to the best are as good as the best, given the noise.
 FLAT_F1 = 0.01
-_CUTS_KEPT = 300
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -23,11 +21,19 @@ class _BadAim(InputError, ValueError):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class OperatingPoint:
-    """At most one aim, as a share from 0 to 1. With none, the aim is the best F1."""
+    """What a model's threshold aims for: at most one share, above 0 and up to 1. With none, the best F1.
+
+    Args:
+        precision: Catch the most cases while this share of the flags is right.
+        recall: Flag the fewest responses that catch this share of the cases.
+        budget: Catch the most cases while flagging at most this share of all responses.
+
+    Raises:
+        InputError: More than one aim is given, or a share is out of range.
+    """
 
     precision: float | None = None
     recall: float | None = None
-    #: The share of all responses that raters can listen to.
     budget: float | None = None
 
     def __post_init__(self) -> None:
@@ -70,21 +76,6 @@ class Curve(Part):
         if not len(self.cuts) == len(self.recall) == len(self.false_flag_rate):
             raise ValueError("every field of the curve needs one entry a cut")
         return self
-
-    @classmethod
-    def of(cls, labels: np.ndarray, log_odds: np.ndarray, flaggable: np.ndarray) -> Self:
-        ranking = Ranking(labels[flaggable], log_odds[flaggable])
-        caught, false_flags = ranking.counts()
-        scores = ranking.scores
-        cuts = (scores + np.append(scores[1:], scores[-1] - 1)) / 2
-        gains = np.flatnonzero(np.diff(caught, prepend=0))
-        spread = np.geomspace(1, len(cuts), _CUTS_KEPT).round().astype(int) - 1
-        kept = np.union1d(gains[:: -(1 + len(gains) // _CUTS_KEPT)], spread)
-        return cls(
-            cuts=tuple(cuts[kept].round(6).tolist()),
-            recall=tuple((caught[kept] / labels.sum()).round(6).tolist()),
-            false_flag_rate=tuple((false_flags[kept] / (~labels).sum()).round(8).tolist()),
-        )
 
     def choose(self, point: OperatingPoint, prevalence: float) -> float:
         """The cut that serves `point` where `prevalence` of all responses are recited."""

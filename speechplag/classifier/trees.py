@@ -49,14 +49,13 @@ class Tree(Part):
     @classmethod
     def from_arrays(
         cls,
-        *,
         is_leaf: np.ndarray,
         feature: np.ndarray,
         threshold: np.ndarray,
-        missing_left: np.ndarray,
         left: np.ndarray,
         right: np.ndarray,
         value: np.ndarray,
+        missing_left: ArrayLike = True,
     ) -> Self:
         """Build from a library's arrays. What lies below a node marked as a leaf is dropped."""
         kept = np.zeros(len(is_leaf), bool)
@@ -65,29 +64,24 @@ class Tree(Part):
             kept[left[node]] = kept[right[node]] = kept[node]
         place = np.cumsum(kept) - 1
 
-        def of_splits(values: np.ndarray, for_leaves: Any) -> tuple[Any, ...]:
+        def of_splits(values: ArrayLike, for_leaves: Any) -> tuple[Any, ...]:
             return tuple(np.where(is_leaf, for_leaves, values)[kept].tolist())
 
         return cls(
             feature=of_splits(feature.astype(int), LEAF),
             threshold=of_splits(np.clip(threshold, -LARGEST, LARGEST), 0.0),
-            missing_left=of_splits(missing_left.astype(bool), False),
+            missing_left=of_splits(np.asarray(missing_left, bool), False),
             left=of_splits(place[left], LEAF),
             right=of_splits(place[right], LEAF),
             value=tuple(value[kept].tolist()),
         )
 
     @classmethod
-    def from_sklearn(cls, fitted: Any, value: np.ndarray) -> Self:
-        """Take a fitted estimator's `tree_`, and the number that each of its nodes is to answer."""
+    def from_sklearn(cls, fitted: Any) -> Self:
+        """Take a fitted classifier's `tree_`, to answer with the positive class's share."""
+        left, right, share = fitted.children_left, fitted.children_right, fitted.value[:, 0, 1]
         return cls.from_arrays(
-            is_leaf=fitted.children_left < 0,
-            feature=fitted.feature,
-            threshold=fitted.threshold,
-            missing_left=fitted.missing_go_to_left,
-            left=fitted.children_left,
-            right=fitted.children_right,
-            value=value,
+            left < 0, fitted.feature, fitted.threshold, left, right, share, fitted.missing_go_to_left
         )
 
     @property

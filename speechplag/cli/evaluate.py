@@ -2,13 +2,9 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from speechplag.cli.options import Commands, count
 from speechplag.cli.train import add_training_options, training_options
-
-if TYPE_CHECKING:
-    from speechplag.evaluation.summary import Evaluation
 
 
 def register(commands: Commands) -> None:
@@ -44,24 +40,23 @@ def run(args: argparse.Namespace) -> int:
         cohort=not args.no_cohort,
         **training_options(args),
     )
-    print(*_summary(evaluation), sep="\n")
-    print(f"Open {args.out / 'report.html'}. The figures are also in {args.out / 'metrics.json'}.")
-    return 1 if evaluation.unreadable else 0
-
-
-def _summary(evaluation: "Evaluation") -> list[str]:
     counts, setup = evaluation.counts, evaluation.setup
-    lines = [f"{'':<20}{'Precision':>10}{'Recall':>8}{'F1':>7}{'Average precision':>19}"]
+    print(f"{'':<20}{'Precision':>10}{'Recall':>8}{'F1':>7}{'Average precision':>19}")
     for name, row in (("speechplag", evaluation), ("The paper's method", evaluation.baseline)):
         if row:
-            lines.append(
+            print(
                 f"{name:<20}{row.precision:10.3f}{row.recall:8.3f}{row.f1:7.3f}{row.average_precision:19.3f}"
             )
-    lines.append(
+    print(
         f"Caught {counts.caught:,} of {evaluation.plagiarized:,} cases, and flagged {counts.false_flags:,} "
         f"of {counts.false_flags + counts.cleared:,} honest responses ({evaluation.false_flag_rate:.2%})."
     )
     prevalence = "the assumed" if setup.prevalence else "the labels'"
-    lines.append(f"The threshold aims for {setup.operating_point} at {prevalence} prevalence.")
-    lines += [str(forecast) for forecast in evaluation.forecasts if forecast.prevalence == setup.prevalence]
-    return [*lines, setup.note] if setup.note else lines
+    print(f"The threshold aims for {setup.operating_point} at {prevalence} prevalence.")
+    for forecast in evaluation.forecasts:
+        if forecast.prevalence == setup.prevalence:
+            print(forecast)
+    if setup.note:
+        print(setup.note)
+    print(f"Open {args.out / 'report.html'}. The figures are also in {args.out / 'metrics.json'}.")
+    return 1 if evaluation.unreadable else 0

@@ -2,12 +2,9 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from speechplag.cli.options import Commands, add_listening_options, listening_settings, share
-
-if TYPE_CHECKING:
-    from speechplag.classifier import Model
 
 
 def register(commands: Commands) -> None:
@@ -73,31 +70,27 @@ def training_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace) -> int:
+    from speechplag.classifier.metrics import Forecast
     from speechplag.training.recipe import train
 
     model = train(args.labelled, args.sources, **training_options(args))
-    print(*_summary(model), sep="\n")
+    training, prevalence = model.training, model.prevalence
+    recall, false_flag_rate = model.held_out.rates_at(model.cut)
+    print(
+        f"Trained {'a tree' if model.classifier == 'tree' else 'boosted trees'} on the "
+        f"{'wording and delivery' if model.delivery else 'wording'} of {training.plagiarized:,} plagiarized "
+        f"and {training.honest:,} honest responses."
+    )
+    aim = f"{model.operating_point} at a prevalence of {100 * prevalence:.3g}%"
+    print(f"Threshold {model.threshold:.3g}, for {aim}.")
+    print(f"In tuning it caught {recall:.1%} of cases and flagged {false_flag_rate:.2%} of honest responses.")
+    print(Forecast.of(prevalence, recall, false_flag_rate, negatives=training.honest))
+    print("Tuning flatters these figures a little: `speechplag evaluate` tests on unseen forms.")
+    if training.unreadable or training.unscorable:
+        print(f"Left out: {training.unreadable:,} unreadable, {training.unscorable:,} unscorable.")
+    if training.note:
+        print(training.note)
     print(
         f"Wrote {args.out}. Use it with: speechplag score INPUT --sources BANK --model {args.out} --out RUN"
     )
-    return 1 if model.training.unreadable else 0
-
-
-def _summary(model: "Model") -> list[str]:
-    from speechplag.classifier.metrics import Forecast
-
-    training, prevalence = model.training, model.prevalence
-    recall, false_flag_rate = model.expected_rates
-    lines = [
-        f"Trained {'a tree' if model.classifier == 'tree' else 'boosted trees'} on the "
-        f"{'wording and delivery' if model.delivery else 'wording'} of {training.plagiarized:,} plagiarized "
-        f"and {training.honest:,} honest responses.",
-        f"Threshold {model.threshold:.3g}, for {model.operating_point} "
-        f"at a prevalence of {100 * prevalence:.3g}%.",
-        f"In tuning it caught {recall:.1%} of cases and flagged {false_flag_rate:.2%} of honest responses.",
-        str(Forecast.of(prevalence, recall, false_flag_rate, negatives=training.honest)),
-        "Tuning flatters these figures a little: `speechplag evaluate` tests on unseen forms.",
-    ]
-    if training.unreadable or training.unscorable:
-        lines.append(f"Left out: {training.unreadable:,} unreadable, {training.unscorable:,} unscorable.")
-    return [*lines, training.note] if training.note else lines
+    return 1 if training.unreadable else 0

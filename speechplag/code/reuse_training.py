@@ -30,9 +30,19 @@ def train_reuse(
     method: str = "overlap",
     starter: Code | None = None,
 ) -> ReuseModel:
-    """Learn from `reused`, pairs of file ids or a table of them. Every other pair counts as independent.
+    """Fit a model for `compare`.
 
-    `monolingual` learns from the pairs within one language, `crosslingual` from those across the two.
+    Args:
+        code: A folder or ZIP, or files that are already read.
+        reused: The re-used pairs of file ids, or a table (a, b) of them. Every other pair is independent.
+        method: "overlap", or the paper's "monolingual" or "crosslingual" forest, fitted to such pairs.
+        starter: Code that everyone was given, which counts for nothing.
+
+    Returns:
+        The model, which `save` writes to a file.
+
+    Raises:
+        InputError: The input cannot be read, a pair names no file, or either class has under five pairs.
     """
     if method not in TRAINABLE:
         raise InputError(f"the method {method!r} cannot be trained; choose among {', '.join(TRAINABLE)}")
@@ -111,11 +121,8 @@ def _fit_logistic(table: np.ndarray, labels: np.ndarray, weights: np.ndarray, fi
     # Fitting the sum and shrunken differences keeps the weights close unless the data insist.
     mix = np.array([[1, 0.1, 0.1], [1, -0.1, 0.1], [1, 0, -0.2]])
     fitted = LogisticRegression(C=30, tol=1e-8, max_iter=1000).fit(table @ mix, labels, weights)
-    return Logistic(
-        weights=(mix @ fitted.coef_[0]).round(3).tolist(),
-        intercept=fitted.intercept_[0].round(3),
-        files=files,
-    )
+    coefficients = (mix @ fitted.coef_[0]).round(3).tolist()
+    return Logistic(weights=coefficients, intercept=fitted.intercept_[0].round(3), files=files)
 
 
 def _fit_forest(table: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Forest:
@@ -123,5 +130,5 @@ def _fit_forest(table: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> F
 
     # Weka's defaults, which the paper used: 100 trees, and floor(log2(5)) + 1 features tried at a split.
     forest = RandomForestClassifier(100, criterion="entropy", max_features=3, random_state=0)
-    trees = (estimator.tree_ for estimator in forest.fit(table, labels, weights).estimators_)
-    return Forest(trees=tuple(Tree.from_sklearn(tree, tree.value[:, 0, 1]) for tree in trees))
+    fitted = forest.fit(table, labels, weights).estimators_
+    return Forest(trees=tuple(Tree.from_sklearn(estimator.tree_) for estimator in fitted))

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from speechplag.classifier import Model
+from speechplag.training.folds import HoldOut
 from speechplag.training.measuring import View, features_of
 from speechplag.training.recipe import Recipe
 
@@ -19,6 +21,12 @@ class Verdicts:
 
     scores: np.ndarray
     flags: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([each.scores for each in parts]), np.concatenate([each.flags for each in parts])
+        )
 
 
 def verdicts_of(model: Model, view: View, *, needs_passage: bool = True) -> Verdicts:
@@ -48,13 +56,6 @@ def judge(method: Method, train: Sequence[View], test: View) -> Verdicts:
     return Verdicts(scores, scores > 0.5)
 
 
-@dataclass(frozen=True, slots=True)
-class Experiment:
-    topic: str
-    name: str
-    method: Method
-
-
 def _without(families: Sequence[str], family: str) -> tuple[str, ...]:
     return tuple(other for other in families if other != family)
 
@@ -63,18 +64,18 @@ def baseline_method(families: Sequence[str]) -> PaperTree:
     return PaperTree(features_of(_without(families, "passage")))
 
 
-def plan_experiments(recipe: Recipe, families: Sequence[str]) -> list[Experiment]:
-    """All aim for the best F1, since a weak feature set may not reach the user's target at all."""
+def plan_experiments(hold_out: HoldOut, families: Sequence[str]) -> dict[str, dict[str, Method]]:
+    """By topic and name. All aim for the best F1, since weak features may not reach the user's target."""
 
     def tuned(chosen: Sequence[str], *, quick: bool = True) -> Recipe:
         features, needs_passage = features_of(chosen), "passage" in chosen
-        return Recipe("tree", recipe.hold_out, features=features, needs_passage=needs_passage, quick=quick)
+        return Recipe("tree", hold_out, features=features, needs_passage=needs_passage, quick=quick)
 
     names = {family: _FAMILY_NAMES.get(family, family) for family in families}
     bleu, full = features_of(["bleu"]), tuned(families, quick=False)
     added = {f"with {names[family]}": tuned(["bleu", family]) for family in _without(families, "bleu")}
     removed = {f"without {names[family]}": tuned(_without(families, family)) for family in families}
-    methods: dict[str, dict[str, Method]] = {
+    return {
         "Classifier": {
             "the paper's features, the paper's tree": baseline_method(families),
             "the paper's features, tuned tree": tuned(_without(families, "passage"), quick=False),
@@ -89,4 +90,3 @@ def plan_experiments(recipe: Recipe, families: Sequence[str]) -> list[Experiment
         "A family added to BLEU, with a tuned tree": {"BLEU alone": tuned(["bleu"]), **added},
         "A family removed, with a tuned tree": {"all families": tuned(families), **removed},
     }
-    return [Experiment(topic, *entry) for topic, named in methods.items() for entry in named.items()]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from speechplag.cohort.cohort import Cohort
 from speechplag.cohort.duplicates import distinct
 from speechplag.detector import Detector
-from speechplag.evaluation.heldout import true_source
-from speechplag.evaluation.statistics import Share, kind_of
+from speechplag.evaluation.statistics import Share
 from speechplag.records import Cluster, Response
+from speechplag.training.labelled import kind_of, true_source
 
 #: A source counts as findable when at least this many speakers recite it.
 FEWEST_RECITERS = 3

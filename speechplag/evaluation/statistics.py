@@ -1,18 +1,22 @@
 """The figures of an evaluation. Their field names are the keys of metrics.json."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from sklearn.metrics import roc_curve
 
-from speechplag.classifier.metrics import Confusion, Forecast, Ranking, bootstrap_intervals, wilson_interval
+from speechplag.classifier.metrics import (
+    Confusion,
+    Forecast,
+    average_precision,
+    bootstrap_intervals,
+    wilson_interval,
+)
 from speechplag.evaluation.experiments import Verdicts
-from speechplag.evaluation.heldout import Judged, true_source
-from speechplag.records import Response
-from speechplag.training.labelled import labels_of
+from speechplag.training.measuring import View
 
 _SCORE_BANDS = (0.0, 0.01, 0.1, 0.5, 0.9, 0.99, 1.0)
 _BUDGETS = (0.005, 0.01, 0.02, 0.05, 0.1)
@@ -29,8 +33,8 @@ class Share:
     interval: tuple[float, float]
 
     @classmethod
-    def of(cls, outcomes: Sequence[bool]) -> Self:
-        count, total = int(sum(outcomes)), len(outcomes)
+    def of(cls, outcomes: Sequence[bool] | np.ndarray) -> Self:
+        count, total = int(np.sum(outcomes)), len(outcomes)
         return cls(count, total, count / total if total else None, wilson_interval(count, total))
 
 
@@ -47,19 +51,20 @@ class Quality:
     counts: Confusion
 
 
-def quality_of(responses: Sequence[Response], verdicts: Verdicts) -> Quality:
-    labels = labels_of(responses)
-    ranking = Ranking(labels, verdicts.scores)
+def quality_of(view: View, verdicts: Verdicts) -> Quality:
+    labels, ranks = view.labels, np.unique(-verdicts.scores, return_inverse=True)[1]
 
-    def measure(weights: np.ndarray | None) -> dict[str, float]:
+    def measure(weights: np.ndarray) -> dict[str, float]:
         counts = Confusion.of(labels, verdicts.flags, weights)
-        names = ("precision", "recall", "f1", "kappa", "false_flag_rate")
-        return {name: getattr(counts, name) for name in names} | {
-            "average_precision": ranking.average_precision(weights)
+        figures = {
+            name: getattr(counts, name) for name in ("precision", "recall", "f1", "kappa", "false_flag_rate")
         }
+        return figures | {"average_precision": average_precision(labels, ranks, weights)}
 
-    intervals = bootstrap_intervals(measure, [response.person for response in responses])
-    return Quality(**measure(None), intervals=intervals, counts=Confusion.of(labels, verdicts.flags))
+    intervals = bootstrap_intervals(measure, [response.person for response in view.responses])
+    return Quality(
+        **measure(np.ones(len(labels))), intervals=intervals, counts=Confusion.of(labels, verdicts.flags)
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,41 +78,15 @@ class Slice:
     f1: float | None
 
     @classmethod
-    def of(cls, judged: Sequence[Judged]) -> Self:
-        recall = Share.of([each.flagged for each in judged if each.response.label])
-        counts = Confusion.of(
-            labels_of([each.response for each in judged]), [each.flagged for each in judged]
-        )
-        return cls(
-            precision=Share.of([bool(each.response.label) for each in judged if each.flagged]),
-            recall=recall,
-            false_flags=Share.of([each.flagged for each in judged if not each.response.label]),
-            f1=counts.f1 if recall.total else None,
-        )
+    def of(cls, labels: np.ndarray, flags: np.ndarray) -> Self:
+        f1 = Confusion.of(labels, flags).f1 if labels.any() else None
+        return cls(Share.of(labels[flags]), Share.of(flags[labels]), Share.of(flags[~labels]), f1)
 
 
-def slices(judged: Sequence[Judged], name_of: Callable[[Judged], str]) -> dict[str, Slice]:
-    """One slice for each name. Responses with an empty name are in none."""
-    parts = defaultdict(list)
-    for each in judged:
-        parts[name_of(each)].append(each)
-    return {name: Slice.of(parts[name]) for name in sorted(parts) if name}
-
-
-def kind_of(response: Response) -> str:
-    return response.extra.get("kind", "").strip() if response.label else ""
-
-
-def novelty_of(judged: Judged) -> str:
-    """An honest response counts with the source that it is nearest to, which is where a false flag lands."""
-    if not judged.response.label and not judged.source:
-        return ""
-    return "seen" if judged.source_seen else "unseen"
-
-
-def right_source(judged: Sequence[Judged]) -> Share:
-    caught = [each for each in judged if each.flagged and true_source(each.response)]
-    return Share.of([each.source == true_source(each.response) for each in caught])
+def slices(labels: np.ndarray, flags: np.ndarray, names: np.ndarray) -> dict[str, Slice]:
+    """One slice for each of the responses' names. Responses with an empty name are in none."""
+    parts = {name: names == name for name in np.unique(names).tolist() if name}
+    return {name: Slice.of(labels[part], flags[part]) for name, part in parts.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,12 +98,18 @@ class Workload:
     recall: float
 
 
+def gain_curve(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The share of all responses that are heard, highest scores first, and the recall that this gives."""
+    false_positive_rate, recall, _ = roc_curve(labels, scores, drop_intermediate=False)
+    return labels.mean() * recall + (1 - labels.mean()) * false_positive_rate, recall
+
+
 def workloads(labels: np.ndarray, scores: np.ndarray, stated: float | None) -> list[Workload]:
-    caught, false_flags = (np.append(0, count) for count in Ranking(labels, scores).counts())
+    heard, recall = gain_curve(labels, scores)
     sizes = {budget: int(budget * len(labels)) for budget in sorted({*_BUDGETS, stated or _BUDGETS[0]})}
     # Among tied scores raters would pick at random, hence the interpolation.
     return [
-        Workload(budget, size, float(np.interp(size, caught + false_flags, caught) / caught[-1]))
+        Workload(budget, size, float(np.interp(size / len(labels), heard, recall)))
         for budget, size in sizes.items()
         if size
     ]
@@ -158,8 +143,8 @@ def score_bands(labels: np.ndarray, scores: np.ndarray, prevalence: float | None
     bands = []
     for band, (low, high) in enumerate(pairwise(_SCORE_BANDS)):
         if (inside := band_of == band).any():
-            means = (
-                float(np.average(values[inside], weights=weights[inside])) for values in (scores, labels)
-            )
-            bands.append(Band(low, high, int(inside.sum()), *means))
+            score, share = np.average(
+                [scores[inside], labels[inside]], axis=1, weights=weights[inside]
+            ).tolist()
+            bands.append(Band(low, high, int(inside.sum()), score, share))
     return bands

@@ -3,10 +3,16 @@
 import json
 from dataclasses import asdict, dataclass
 
+import numpy as np
+
 from speechplag.classifier.metrics import Forecast
+from speechplag.evaluation import statistics
+from speechplag.evaluation.experiments import Method, baseline_method
+from speechplag.evaluation.heldout import FoldResult, HeldOut
 from speechplag.evaluation.sharing import Sharing
-from speechplag.evaluation.statistics import Band, Quality, Share, Slice, Workload
-from speechplag.training.labelled import Unreadable
+from speechplag.evaluation.statistics import Band, Quality, Share, Slice, Workload, quality_of, slices
+from speechplag.training.folds import groups_of
+from speechplag.training.labelled import Unreadable, kind_of, true_source
 
 FORMAT_VERSION = 1
 
@@ -79,3 +85,50 @@ class Evaluation(Quality):
 
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION} | asdict(self), indent=1, allow_nan=False) + "\n"
+
+
+def summarize(
+    held_out: HeldOut,
+    setup: Setup,
+    experiments: dict[str, dict[str, Method]],
+    unreadable: list[Unreadable],
+    sharing: Sharing | None,
+) -> Evaluation:
+    view, scores, flags = held_out.view, held_out.verdicts.scores, held_out.verdicts.flags
+    labels, quality = view.labels, quality_of(view, held_out.verdicts)
+    rivals = {method: quality_of(view, verdicts) for method, verdicts in held_out.rivals.items()}
+    true_sources = np.array([true_source(response) for response in view.responses])
+    novelty = np.concatenate([fold.novelty for fold in held_out.folds])
+    return Evaluation(
+        **vars(quality),
+        baseline=rivals.get(baseline_method(setup.families)),
+        setup=setup,
+        responses=len(labels),
+        plagiarized=int(labels.sum()),
+        unscorable=int((~view.scorable).sum()),
+        unreadable=unreadable,
+        right_source=Share.of((view.sources == true_sources)[flags & (true_sources != "")]),
+        forms=slices(labels, flags, groups_of(view.responses, "form")),
+        items=slices(labels, flags, groups_of(view.responses, "item")),
+        groups=slices(labels, flags, np.array([response.group for response in view.responses])),
+        kinds=slices(labels, flags, np.array([kind_of(response) for response in view.responses])),
+        sources={} if setup.model else slices(labels, flags, novelty),
+        workloads=statistics.workloads(labels, scores, held_out.folds[0].model.operating_point.budget),
+        forecasts=statistics.forecasts(quality, setup.prevalence),
+        calibration=statistics.score_bands(labels, scores, setup.prevalence),
+        folds=[] if setup.model else [_fold_summary(result) for result in held_out.folds],
+        experiments=[
+            Outcome(**vars(rivals[method]), topic=topic, name=name)
+            for topic, named in experiments.items()
+            for name, method in named.items()
+        ],
+        cohort=sharing,
+    )
+
+
+def _fold_summary(result: FoldResult) -> FoldSummary:
+    fold, model, test = result.fold, result.model, result.test
+    names = groups_of(test.responses, fold.hold_out).tolist() if fold.hold_out in ("form", "item") else []
+    f1 = Slice.of(test.labels, result.verdicts.flags).f1
+    sizes = len(fold.train), len(fold.test)
+    return FoldSummary(tuple(sorted(set(names))), *sizes, model.threshold, model.wording.settings, f1)

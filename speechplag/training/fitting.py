@@ -1,177 +1,94 @@
-"""Fits a model to labelled features: tuning, calibration and threshold all from held-out groups."""
+"""Fits calibrated trees by a grid search, and records how they did on the groups that they had not seen."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import get_args
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from sklearn.metrics import roc_curve
 from threadpoolctl import threadpool_limits
 
-from speechplag.classifier import Model, OperatingPoint, leaf_values
-from speechplag.classifier.model import Classifier, Training, any_measured, within_reach
+from speechplag.classifier import leaf_values
 from speechplag.classifier.operating import Curve
 from speechplag.classifier.scorer import EVIDENCE, CalibratedTrees, evidence_strength
-from speechplag.classifier.trees import Tree
-from speechplag.errors import InputError
-from speechplag.training.calibration import Calibration, calibrate, log_losses
-from speechplag.training.folds import deal, groups_with_both
-from speechplag.training.tuning import Growth, grow, growths
+from speechplag.training.calibration import Calibration, calibrate
+from speechplag.training.folds import stratified_folds
+from speechplag.training.measuring import View
+from speechplag.training.tuning import Hyperparameters, fit_candidates
 
 TUNING_FOLDS = 5
-#: More of a feature whose name ends so can never lower a score.
-RISING_SUFFIX = "_bits"
-
-
-@dataclass(frozen=True, slots=True)
-class _Examples:
-    table: np.ndarray
-    names: np.ndarray
-    labels: np.ndarray
-    groups: np.ndarray
-    #: Log-odds that are known already, which the scorer being fitted adds to.
-    offset: np.ndarray
-
-    def select(self, rows: np.ndarray, columns: np.ndarray) -> "_Examples":
-        by_row = (values[rows] for values in (self.labels, self.groups, self.offset))
-        return _Examples(self.table[rows][:, columns], self.names[columns], *by_row)
-
-    @property
-    def rising(self) -> np.ndarray:
-        return np.array([name.endswith(RISING_SUFFIX) for name in self.names])
+_CUTS_KEPT = 300
 
 
 @dataclass(frozen=True, slots=True)
 class _Trial:
-    """How one candidate did on the groups that it had not seen."""
+    """How one candidate did in cross-validation."""
 
-    growth: Growth
+    params: Hyperparameters
     candidate: int
     nodes: int
     calibration: Calibration
-    log_odds: np.ndarray
 
 
-def fit_model(
-    table: np.ndarray,
-    labels: Sequence[int] | np.ndarray,
-    groups: Sequence[str] | np.ndarray,
-    *,
-    features: Mapping[str, str],
-    classifier: Classifier = "tree",
-    delivery: Collection[str] = (),
-    flaggable: Sequence[bool] | np.ndarray | None = None,
-    first_rows: Sequence[int] | None = None,
-    quick: bool = False,
-    note: str = "",
-) -> Model:
-    """Fit a model by cross-validation in which no group is on both sides.
-
-    Args:
-        table: Has the columns of `features`.
-        features: The names that the model may use, each with its meaning in plain words.
-        delivery: Those of `features` that describe speech rather than wording; their effect is bounded.
-        flaggable: Whether each row has a passage. The threshold is chosen knowing that the rest stay clear.
-        first_rows: For each row, the first that is of the same response, measured in another way.
-        quick: Tune depth and pruning only, in a quarter of the time.
-    """
-    names, positive, group_of = list(features), np.asarray(labels, bool), np.asarray(groups)
-    can_flag = np.ones(len(positive), bool) if flaggable is None else np.asarray(flaggable, bool)
-    if groups_with_both(positive, group_of) < 2:
-        raise InputError("tuning needs plagiarized responses in at least two groups, and honest ones too")
-    if not can_flag[positive].any():
-        raise InputError("no plagiarized response shares a passage with a source: is this the right bank?")
-    grid = growths(boosted=classifier == "boosted", quick=quick)
-
-    rows = np.arange(len(table))
-    first_row = rows if first_rows is None else np.asarray(first_rows)
-    first = first_row == rows
-    training = Training(
-        plagiarized=int(positive[first].sum()), honest=int((~positive[first]).sum()), note=note
-    )
-    # The log-odds are to hold at the prevalence among the responses, however often each class is repeated.
-    repetition = np.full(len(table), _class_log_odds(positive) - _class_log_odds(positive[first]))
-    everyone = _Examples(table, np.array(names), positive, group_of, repetition)
-    spoken = np.array([name in delivery for name in names])
-    wording, log_odds = _fit_scorer(everyone.select(rows, ~spoken), grid)
-
-    # Delivery is the same in every view, and repeats would pass for evidence.
-    heard = first & any_measured(table[:, spoken])
-    delivery_scorer, change = None, np.zeros(len(table))
-    if groups_with_both(positive[heard], group_of[heard]) >= 2:
-        # Recordings may hold another share of recitations than the rest, which is no fact about delivery.
-        offset = log_odds + _class_log_odds(positive[heard]) - _class_log_odds(positive[first])
-        recordings = replace(everyone, offset=offset).select(heard, spoken)
-        delivery_scorer, change[heard] = _fit_scorer(recordings, grid)
-    return Model(
-        classifier=classifier,
-        training=training,
-        prevalence=training.prevalence,
-        operating_point=OperatingPoint(),
-        threshold=0.5,
-        features=dict(features),
-        delivery_features=tuple(name for name in names if name in delivery),
-        wording=wording,
-        delivery=delivery_scorer,
-        held_out=Curve.of(positive, log_odds + within_reach(change)[first_row], can_flag),
-    ).at()
-
-
-def check_classifier(classifier: str) -> None:
-    if classifier not in get_args(Classifier):
-        raise InputError(f"unknown classifier {classifier!r}: choose {' or '.join(get_args(Classifier))}")
-
-
-def _class_log_odds(labels: np.ndarray) -> float:
-    return float(np.log(labels.sum() / (~labels).sum()))
-
-
-def _fit_scorer(examples: _Examples, grid: Sequence[Growth]) -> tuple[CalibratedTrees, np.ndarray]:
-    """The tuned scorer, and each row's log-odds from when its group was held out."""
-    folds = deal(examples.labels, examples.groups, TUNING_FOLDS)
-    # The fits are many and small: threads would mostly wait for each other, and on a busy machine for long.
-    with threadpool_limits(1):
-        trials = [trial for growth in grid for trial in _cross_validate(growth, examples, folds)]
-        chosen = _simplest_within_noise(trials, examples)
-        candidate = grow(chosen.growth, examples.table, examples.labels, examples.rising)[chosen.candidate]
+# The fits are many and small: threads would mostly wait for each other, and on a busy machine for long.
+@threadpool_limits.wrap(limits=1)
+def fit_scorer(
+    view: View, features: Sequence[str], groups: np.ndarray, offset: np.ndarray, grid: list[Hyperparameters]
+) -> tuple[CalibratedTrees, np.ndarray]:
+    """The tuned scorer, which adds to the known log-odds `offset`, and its log-odds for each held-out row."""
+    table, labels = view.columns(features), view.labels
+    tests, strength = stratified_folds(labels, groups, TUNING_FOLDS), evidence_strength(table, features)
+    trials, tried = [], set()
+    for params in grid:
+        fits = [fit_candidates(params, table[~test], labels[~test], features) for test in tests]
+        for index, candidates in enumerate(zip(*fits, strict=True)):
+            trees_by_fold = tuple(candidate.trees for candidate in candidates)
+            if trees_by_fold in tried:
+                continue
+            tried.add(trees_by_fold)
+            from_trees = np.zeros(len(labels))
+            for test, trees in zip(tests, trees_by_fold, strict=True):
+                from_trees[test] = leaf_values(trees, table[test]).sum(axis=1)
+            nodes = sum(len(tree.value) for trees in trees_by_fold for tree in trees)
+            trials.append(_Trial(params, index, nodes, calibrate(from_trees, strength, labels, offset)))
+    chosen = _simplest_within_noise(trials)
+    refitted = fit_candidates(chosen.params, table, labels, features)[chosen.candidate]
     scorer = CalibratedTrees(
-        trees=candidate.trees,
+        trees=refitted.trees,
         intercept=chosen.calibration.intercept,
         tree_weight=chosen.calibration.tree_weight,
-        evidence_weight=chosen.calibration.evidence_weight if EVIDENCE in examples.names else 0,
-        settings=candidate.settings,
+        evidence_weight=chosen.calibration.evidence_weight if EVIDENCE in features else 0,
+        settings=refitted.settings,
     )
-    return scorer, chosen.log_odds
+    return scorer, chosen.calibration.log_odds
 
 
-def _cross_validate(growth: Growth, examples: _Examples, folds: np.ndarray) -> Iterator[_Trial]:
-    table, labels = examples.table, examples.labels
-    tests = [folds == fold for fold in np.unique(folds)]
-    grown = [grow(growth, table[~test], labels[~test], examples.rising) for test in tests]
-    strength = evidence_strength(table, examples.names.tolist())
-    tried: set[tuple[tuple[Tree, ...], ...]] = set()
-    for index, candidates in enumerate(zip(*grown, strict=True)):
-        trees_by_fold = tuple(candidate.trees for candidate in candidates)
-        if trees_by_fold in tried:
-            continue
-        tried.add(trees_by_fold)
-        from_trees = np.zeros(len(labels))
-        for test, trees in zip(tests, trees_by_fold, strict=True):
-            from_trees[test] = leaf_values(trees, table[test]).sum(axis=1)
-        calibration = calibrate(from_trees, strength, labels, examples.offset)
-        nodes = sum(len(tree.value) for trees in trees_by_fold for tree in trees)
-        yield _Trial(growth, index, nodes, calibration, calibration.log_odds(from_trees, strength))
-
-
-def _simplest_within_noise(trials: Sequence[_Trial], examples: _Examples) -> _Trial:
+def _simplest_within_noise(trials: Sequence[_Trial]) -> _Trial:
     """The smallest candidate whose log loss is within one standard error of the best one's.
 
     A model is used on other exams than it was trained on, and small trees carry over best.
     """
-    losses = [log_losses(trial.log_odds + examples.offset, examples.labels) for trial in trials]
-    best = min(losses, key=np.mean)
-    good = [
-        (trial.nodes, loss.mean(), place)
-        for place, (trial, loss) in enumerate(zip(trials, losses, strict=True))
-        if np.mean(loss - best) <= np.std(loss - best) / np.sqrt(len(loss))
-    ]
-    return trials[min(good)[2]]
+    best = min((trial.calibration.log_losses for trial in trials), key=np.mean)
+
+    def within_noise(trial: _Trial) -> bool:
+        excess = trial.calibration.log_losses - best
+        return bool(excess.mean() <= excess.std() / np.sqrt(len(excess)))
+
+    return min(
+        filter(within_noise, trials), key=lambda trial: (trial.nodes, trial.calibration.log_losses.mean())
+    )
+
+
+def roc_of(labels: np.ndarray, log_odds: np.ndarray, flaggable: np.ndarray) -> Curve:
+    """The ROC curve, thinned for a model file. What is not `flaggable` stays below every cut."""
+    floor = log_odds[flaggable].min() - 1
+    points = np.array(roc_curve(labels, np.where(flaggable, log_odds, floor), drop_intermediate=False))[:, 1:]
+    false_positive_rate, recall, scores = points[:, points[2] > floor]
+    cuts = (scores + np.append(scores[1:], floor)) / 2
+    gains = np.flatnonzero(np.diff(recall, prepend=0))
+    spread = np.geomspace(1, len(cuts), _CUTS_KEPT).round().astype(int) - 1
+    kept = np.union1d(gains[:: -(1 + len(gains) // _CUTS_KEPT)], spread)
+    return Curve(
+        cuts=tuple(cuts[kept].round(6).tolist()),
+        recall=tuple(recall[kept].round(6).tolist()),
+        false_flag_rate=tuple(false_positive_rate[kept].round(8).tolist()),
+    )

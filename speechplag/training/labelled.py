@@ -48,6 +48,14 @@ def labels_of(responses: Sequence[Response]) -> np.ndarray:
     return np.array([response.label for response in responses], bool)
 
 
+def true_source(response: Response) -> str:
+    return response.extra.get("true_source", "").strip() if response.label else ""
+
+
+def kind_of(response: Response) -> str:
+    return response.extra.get("kind", "").strip() if response.label else ""
+
+
 def note_on(responses: Sequence[Response], note: str) -> str:
     """The user's note, after a warning if a `simulated` column says that the data is not real."""
     simulated = sum(response.extra.get("simulated") == "1" for response in responses)

@@ -65,6 +65,12 @@ class View:
     def has_passage(self) -> np.ndarray:
         return self.sources != ""
 
+    def first_rows(self) -> np.ndarray:
+        """For each row, the first that is of the same response, since joined views may repeat one."""
+        first: dict[object, int] = {}
+        keys = ((response.id, response.text, response.label) for response in self.responses)
+        return np.array([first.setdefault(key, row) for row, key in enumerate(keys)])
+
     def columns(self, features: Iterable[str]) -> np.ndarray:
         return self.table[:, _columns(features)]
 
@@ -99,7 +105,7 @@ class Measurer:
         if not detector.sources:
             raise InputError("training and evaluation need a bank of sources")
         self.detector, self.responses = detector, responses
-        self._alone, self._progress = alone, progress
+        self._alone, self.progress = alone, progress
         heard = any(response.heard and response.heard.delivery for response in responses)
         self.families = tuple(family for family in FEATURE_FAMILIES if heard or family != "delivery")
         self._without_background = measure(detector, responses, None, progress=progress)
@@ -116,7 +122,7 @@ class Measurer:
         alone = self._without_background
         if background is None:
             return [alone]
-        view = measure(self.detector, self.responses, background, paper=False, progress=self._progress)
+        view = measure(self.detector, self.responses, background, paper=False, progress=self.progress)
         # The paper's features do not depend on the background.
         paper = _columns(features_of(PAPER_FAMILIES))
         view.table[:, paper] = alone.table[:, paper]

@@ -4,19 +4,22 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
+from scipy.special import logit
+from sklearn.metrics import roc_auc_score
 
 from speechplag.asr import AsrSettings
 from speechplag.classifier import Model, OperatingPoint
-from speechplag.classifier.metrics import Ranking
-from speechplag.classifier.model import Classifier
+from speechplag.classifier.model import Classifier, Training, any_measured, within_reach
 from speechplag.classifier.operating import check_prevalence
 from speechplag.classifier.scorer import EVIDENCE
 from speechplag.detector import FEATURE_FAMILIES, Detector
 from speechplag.errors import InputError
 from speechplag.records import Source
-from speechplag.training.fitting import check_classifier, fit_model
+from speechplag.training.fitting import fit_scorer, roc_of
+from speechplag.training.folds import HoldOut, can_cross_validate, check_groups, groups_of
 from speechplag.training.labelled import (
     FEWEST_TO_TRAIN,
     Labelled,
@@ -27,7 +30,7 @@ from speechplag.training.labelled import (
     read_labelled,
 )
 from speechplag.training.measuring import MEANINGS, Measurer, View, features_of
-from speechplag.training.splitting import HoldOut, check_units, tuning_groups
+from speechplag.training.tuning import grid_of
 
 Sources = str | Path | Iterable[Source] | Mapping[str, str]
 Items = str | Path | Mapping[str, str] | None
@@ -52,39 +55,64 @@ class Recipe:
     quick: bool = False
 
     def __post_init__(self) -> None:
-        check_classifier(self.classifier)
+        if self.classifier not in get_args(Classifier):
+            raise InputError(f"unknown classifier {self.classifier!r}: choose tree or boosted")
         if self.prevalence is not None:
             check_prevalence(self.prevalence)
 
     def fit(self, views: Sequence[View], note: str = "") -> Model:
         """One model of all the views. A response that several of them hold is counted once."""
         seen = View.joined([view.select(view.scorable) for view in views])
-        _check_direction(seen.labels, seen.columns([EVIDENCE])[:, 0])
-        first_row: dict[tuple[object, ...], int] = {}
-        return fit_model(
-            seen.columns(self.features),
-            seen.labels,
-            tuning_groups(seen.responses, self.hold_out),
-            features={name: MEANINGS[name] for name in self.features},
+        labels, groups = seen.labels, groups_of(seen.responses, self.hold_out)
+        if not can_cross_validate(labels, groups):
+            # A fold's training side may have just one form.
+            groups = groups_of(seen.responses, "speaker")
+        flaggable = seen.has_passage if self.needs_passage else seen.scorable
+        _check_learnable(seen, groups, flaggable)
+        grid = grid_of(boosted=self.classifier == "boosted")[: 1 if self.quick else None]
+        spoken = tuple(name for name in self.features if name in FEATURE_FAMILIES["delivery"])
+        worded = tuple(name for name in self.features if name not in spoken)
+
+        first_row = seen.first_rows()
+        first = first_row == np.arange(len(labels))
+        training = Training(
+            plagiarized=int(labels[first].sum()), honest=int((~labels[first]).sum()), note=note
+        )
+        # The log-odds are to hold at the prevalence among the responses, however often a class is repeated.
+        repetition = np.full(len(labels), logit(labels.mean()) - logit(training.prevalence))
+        wording, log_odds = fit_scorer(seen, worded, groups, repetition, grid)
+
+        # Delivery is the same in every view, and repeats would pass for evidence.
+        heard = first & any_measured(seen.columns(spoken))
+        delivery, change = None, np.zeros(len(labels))
+        if can_cross_validate(labels[heard], groups[heard]):
+            # Recordings may hold another share of recitations than the rest, which is no fact about delivery.
+            offset = log_odds[heard] + logit(labels[heard].mean()) - logit(training.prevalence)
+            delivery, change[heard] = fit_scorer(seen.select(heard), spoken, groups[heard], offset, grid)
+        return Model(
             classifier=self.classifier,
-            delivery=FEATURE_FAMILIES["delivery"],
-            flaggable=seen.has_passage if self.needs_passage else None,
-            first_rows=[
-                first_row.setdefault((each.id, each.text, each.label), row)
-                for row, each in enumerate(seen.responses)
-            ],
-            quick=self.quick,
-            note=note,
+            training=training,
+            prevalence=training.prevalence,
+            operating_point=OperatingPoint(),
+            threshold=0.5,
+            features={name: MEANINGS[name] for name in self.features},
+            delivery_features=spoken,
+            wording=wording,
+            delivery=delivery,
+            held_out=roc_of(labels, log_odds + within_reach(change)[first_row], flaggable),
         ).at(self.operating_point, self.prevalence)
 
 
-def _check_direction(labels: np.ndarray, bits: np.ndarray) -> None:
-    """Refuse labels in which 1 means honest, as they would give a model that flags at random."""
-    if labels.any() and not labels.all() and Ranking(labels, np.nan_to_num(bits)).roc_auc() < _REVERSED_AUC:
+def _check_learnable(view: View, groups: np.ndarray, flaggable: np.ndarray) -> None:
+    if not can_cross_validate(view.labels, groups):
+        raise InputError("tuning needs plagiarized responses in at least two groups, and honest ones too")
+    if roc_auc_score(view.labels, np.nan_to_num(view.columns([EVIDENCE])[:, 0])) < _REVERSED_AUC:
         raise InputError(
             "responses with label 0 follow the sources more closely than those with label 1: "
             "are the labels reversed? Give 1 for plagiarized and 0 for honest"
         )
+    if not flaggable[view.labels].any():
+        raise InputError("no plagiarized response shares a passage with a source: is this the right bank?")
 
 
 def train(
@@ -107,12 +135,25 @@ def train(
 
     Args:
         labelled: A table with a `label` column, or responses with their `label` set.
+        sources: The bank: a table or folder, a mapping of id to text, or `Source` records.
         out: Where to save the model. A file there is replaced only if it is a model.
+        items: The prompts, whose text counts for nothing: a table, or a mapping of item to text.
+        classifier: "boosted" for many trees, or "tree" for one.
         operating_point: What the threshold aims for; by default, the best F1.
         prevalence: The share of recited responses where the model will be used; by default, as in `labelled`.
         hold_out: What the cross-validation that tunes the model keeps apart; speakers if there are no forms.
         alone: Train for responses that will be scored one at a time, with no batch around them.
+        asr: The recognizer for responses with recordings.
+        thesaurus: Use Lin's thesaurus from the user's nltk data.
         note: Kept in the model, to say what it was trained on.
+        progress: Show progress bars.
+
+    Returns:
+        The model. Its `training` counts the responses that were used and those that were left out.
+
+    Raises:
+        InputError: The set cannot be read or learnt from, or no threshold meets `operating_point`.
+        ModelError: `out` cannot be written, or holds something else than a model.
     """
     recipe = Recipe(classifier, hold_out, operating_point, prevalence)
     if out is not None:
@@ -122,7 +163,7 @@ def train(
     if hold_out == "form" and not any(response.form for response in given):
         _log.warning("No response has a form, so tuning holds out speakers instead.")
         recipe = replace(recipe, hold_out="speaker")
-    check_units(given, recipe.hold_out)
+    check_groups(given, recipe.hold_out)
     detector = Detector(sources, items=items, thesaurus=thesaurus)
 
     responses, unreadable = hear_all(given, asr, progress=progress)

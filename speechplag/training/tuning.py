@@ -1,10 +1,10 @@
 """Grows the trees that tuning chooses among.
 
 One fit serves many candidates: a shallower or pruned tree is a part of the deep one, and fewer rounds
-of boosting are a prefix of more.
+of boosting are a prefix of more. Hence the pruning here: scikit-learn's `ccp_alpha` needs a fit for each.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -24,6 +24,8 @@ DEPTHS = (1, 2, 3, 4, 5)
 PRUNINGS = (0.002, 0.01, 0.03)
 BOOSTED_DEPTHS = (3, 2)
 BOOSTED_ROUNDS = (20, 40, 80, 160)
+#: More of a feature whose name ends so can never lower a score.
+MONOTONIC_SUFFIX = "_bits"
 
 #: scikit-learn's monotonic trees take no NaN, so a missing value is grown as one below all others.
 _MISSING = -1e30
@@ -32,7 +34,7 @@ _LEAST_DOUBT = 0.005
 
 
 @dataclass(frozen=True, slots=True)
-class Growth:
+class Hyperparameters:
     """The settings that need a fit of their own."""
 
     boosted: bool
@@ -47,45 +49,53 @@ class Candidate:
     trees: tuple[Tree, ...]
 
 
-def growths(*, boosted: bool, quick: bool) -> list[Growth]:
+def grid_of(*, boosted: bool) -> list[Hyperparameters]:
     if boosted:
         # Boosting attends to the rare class by itself, and weights make scikit-learn's binning very slow.
-        every = [Growth(True, 0.0, size, depth) for depth, size in product(BOOSTED_DEPTHS, LEAF_SIZES)]
-    else:
-        every = [Growth(False, balance, size, max(DEPTHS)) for balance, size in product(BALANCES, LEAF_SIZES)]
-    return every[:1] if quick else every
+        return [
+            Hyperparameters(True, 0.0, size, depth) for depth, size in product(BOOSTED_DEPTHS, LEAF_SIZES)
+        ]
+    return [
+        Hyperparameters(False, balance, size, max(DEPTHS)) for balance, size in product(BALANCES, LEAF_SIZES)
+    ]
 
 
-def grow(growth: Growth, table: np.ndarray, labels: np.ndarray, rising: np.ndarray) -> list[Candidate]:
-    """The candidates of one fit, always in the same order. Suspicion never falls along a `rising` column."""
-    class_weight = float((~labels).sum() / labels.sum()) ** growth.balance
+def fit_candidates(
+    params: Hyperparameters, table: np.ndarray, labels: np.ndarray, features: Sequence[str]
+) -> list[Candidate]:
+    """The candidates of one fit, always in the same order."""
+    monotonic = [int(name.endswith(MONOTONIC_SUFFIX)) for name in features]
+    class_weight = float((~labels).sum() / labels.sum()) ** params.balance
     # In a small set, the plagiarized responses must still be able to fill a leaf of their own.
-    leaf_size = max(1, min(growth.leaf_size, int(labels.sum()) // 2))
+    leaf_size = max(1, min(params.leaf_size, int(labels.sum()) // 2))
     settings = {"class_weight": round(class_weight, 2), "leaf_size": leaf_size}
     # A missing piece of evidence is the least evidence.
     filled = np.where(np.isnan(table), _MISSING, table)
-    if growth.boosted:
+    if params.boosted:
         booster = HistGradientBoostingClassifier(
             learning_rate=0.1,
             max_iter=max(BOOSTED_ROUNDS),
-            max_depth=growth.depth,
+            max_depth=params.depth,
             min_samples_leaf=leaf_size,
             l2_regularization=1.0,
-            monotonic_cst=rising.astype(int),
+            monotonic_cst=monotonic,
             early_stopping=False,
             random_state=0,
         ).fit(filled, labels)
         trees = boosted_trees(booster)
-        settings["depth"] = growth.depth
+        settings["depth"] = params.depth
         return [Candidate(settings | {"rounds": rounds}, trees[:rounds]) for rounds in BOOSTED_ROUNDS]
-    estimator = DecisionTreeClassifier(
+    tree = DecisionTreeClassifier(
         criterion="entropy",
-        max_depth=growth.depth,
+        max_depth=params.depth,
         min_samples_leaf=leaf_size,
-        monotonic_cst=rising.astype(int),
+        monotonic_cst=monotonic,
         random_state=0,
     ).fit(filled, labels, sample_weight=np.where(labels, class_weight, 1.0))
-    return list(_prunings(estimator.tree_, settings))
+    return [
+        Candidate(settings | {"depth": depth, "pruning": pruning}, (pruned_tree(tree.tree_, depth, pruning),))
+        for depth, pruning in product(DEPTHS, PRUNINGS)
+    ]
 
 
 def _thresholds(grown: np.ndarray) -> np.ndarray:
@@ -93,24 +103,8 @@ def _thresholds(grown: np.ndarray) -> np.ndarray:
     return np.where(grown < _MISSING / 4, -np.inf, grown)
 
 
-def _prunings(fitted: Any, settings: dict[str, float]) -> Iterator[Candidate]:
-    share = fitted.value[:, 0, 1]
-    log_odds = logit(_LEAST_DOUBT + (1 - 2 * _LEAST_DOUBT) * share).round(6)
-    for depth, pruning in product(DEPTHS, PRUNINGS):
-        tree = Tree.from_arrays(
-            is_leaf=pruned_leaves(fitted, depth, pruning),
-            feature=fitted.feature,
-            threshold=_thresholds(fitted.threshold),
-            missing_left=np.ones(fitted.node_count, bool),
-            left=fitted.children_left,
-            right=fitted.children_right,
-            value=log_odds,
-        )
-        yield Candidate(settings | {"depth": depth, "pruning": pruning}, (tree,))
-
-
-def pruned_leaves(fitted: Any, depth: int, pruning: float) -> np.ndarray:
-    """Which nodes are leaves after cutting at `depth`, then minimal cost-complexity pruning."""
+def pruned_tree(fitted: Any, depth: int, pruning: float) -> Tree:
+    """The log-odds of a `tree_` after cutting it at `depth`, then minimal cost-complexity pruning."""
     left, right = fitted.children_left, fitted.children_right
     is_leaf = (left < 0) | (fitted.compute_node_depths() > depth)
     cost = fitted.impurity * fitted.weighted_n_node_samples
@@ -119,7 +113,8 @@ def pruned_leaves(fitted: Any, depth: int, pruning: float) -> np.ndarray:
         if_split = cost[left[node]] + cost[right[node]]
         is_leaf[node] = cost[node] <= if_split
         cost[node] = min(cost[node], if_split)
-    return is_leaf
+    log_odds = logit(_LEAST_DOUBT + (1 - 2 * _LEAST_DOUBT) * fitted.value[:, 0, 1]).round(6)
+    return Tree.from_arrays(is_leaf, fitted.feature, _thresholds(fitted.threshold), left, right, log_odds)
 
 
 def boosted_trees(booster: HistGradientBoostingClassifier) -> tuple[Tree, ...]:
@@ -129,16 +124,9 @@ def boosted_trees(booster: HistGradientBoostingClassifier) -> tuple[Tree, ...]:
 
 
 def _boosted_tree(nodes: np.ndarray) -> Tree:
-    is_leaf, value = nodes["is_leaf"].astype(bool), nodes["value"].copy()
+    is_leaf, left, right, value = nodes["is_leaf"] > 0, nodes["left"], nodes["right"], nodes["value"].copy()
     for node in np.flatnonzero(~is_leaf)[::-1]:
-        children = [nodes["left"][node], nodes["right"][node]]
+        children = [left[node], right[node]]
         value[node] = np.average(value[children], weights=nodes["count"][children])
-    return Tree.from_arrays(
-        is_leaf=is_leaf,
-        feature=nodes["feature_idx"],
-        threshold=_thresholds(nodes["num_threshold"]),
-        missing_left=np.ones(len(nodes), bool),
-        left=nodes["left"],
-        right=nodes["right"],
-        value=value.round(6),
-    )
+    thresholds = _thresholds(nodes["num_threshold"])
+    return Tree.from_arrays(is_leaf, nodes["feature_idx"], thresholds, left, right, value.round(6))

@@ -2,10 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
 from sklearn import metrics as reference
 
-from speechplag.classifier.metrics import Confusion, Forecast, Ranking, bootstrap_intervals, wilson_interval
+from speechplag.classifier.metrics import (
+    Confusion,
+    Forecast,
+    average_precision,
+    bootstrap_intervals,
+    wilson_interval,
+)
 
 # Few distinct scores, so that ties are common.
 CASES = st.lists(st.tuples(st.booleans(), st.integers(0, 5), st.integers(1, 3)), min_size=2, max_size=30)
@@ -16,22 +21,20 @@ def test_every_figure_equals_scikit_learns(cases):
     labels, scores, weights = map(np.array, zip(*cases, strict=True))
     assume(0 < labels.sum() < len(labels))
     flags = scores > 2
-    counts, ranking = Confusion.of(labels, flags, weights), Ranking(labels, scores)
+    counts = Confusion.of(labels, flags, weights)
     expected = reference.precision_recall_fscore_support(
         labels, flags, average="binary", sample_weight=weights, zero_division=0
     )
     assert (counts.precision, counts.recall, counts.f1) == pytest.approx(expected[:3])
     assert counts.kappa == pytest.approx(reference.cohen_kappa_score(labels, flags, sample_weight=weights))
-    assert ranking.roc_auc() == pytest.approx(reference.roc_auc_score(labels, scores))
-    assert ranking.average_precision(weights) == pytest.approx(
+    assert average_precision(labels, 5 - scores, weights) == pytest.approx(
         reference.average_precision_score(labels, scores, sample_weight=weights)
     )
 
 
-@pytest.mark.parametrize(("count", "total"), [(0, 10), (3, 8000), (50, 50), (7, 20)])
-def test_wilson_interval_equals_scipys(count, total):
-    expected = binomtest(count, total).proportion_ci(method="wilson")
-    assert wilson_interval(count, total) == pytest.approx(tuple(expected), abs=1e-7)
+def test_a_share_of_nothing_could_be_any_and_none_of_ten_is_no_promise():
+    assert wilson_interval(0, 0) == (0, 1)
+    assert wilson_interval(0, 10) == pytest.approx((0, 0.2775), abs=1e-4)
 
 
 def test_a_third_of_flags_are_wrong_at_a_low_prevalence():

@@ -9,13 +9,26 @@ from hypothesis import strategies as st
 
 from speechplag.classifier import Model, OperatingPoint, load_model
 from speechplag.classifier.metrics import Confusion
-from speechplag.classifier.operating import Curve
 from speechplag.errors import InputError, ModelError
-from speechplag.evaluation.tree_diagram import draw_wording
-from speechplag.training.fitting import fit_model
+from speechplag.evaluation.tree_diagram import draw
+from speechplag.records import Measurement, Response
+from speechplag.training.fitting import roc_of
+from speechplag.training.measuring import MEANINGS, View
+from speechplag.training.recipe import Recipe
 
-FEATURES = {"passage_bits": "evidence", "overlap": "overlap", "noise": "noise", "speech_rate": "speech rate"}
-WORDING = dict(list(FEATURES.items())[:3])
+FEATURES = ("passage_bits", "bleu_1", "bleu_2", "speech_rate")
+WORDING = FEATURES[:3]
+
+
+def view_of(table, labels, forms, features):
+    responses = [Response(str(row), form=form, label=int(labels[row])) for row, form in enumerate(forms)]
+    view = View.of(responses, [Measurement(dict(zip(features, row, strict=True))) for row in table])
+    view.sources[:] = "source"
+    return view
+
+
+def fit_model(table, labels, forms, features, classifier="tree", quick=False):
+    return Recipe(classifier, features=features, quick=quick).fit([view_of(table, labels, forms, features)])
 
 
 def exam(size, prevalence=0.05, seed=0):
@@ -53,7 +66,7 @@ def outcome(model, prevalence):
 @pytest.mark.parametrize("kind", ["tree", "boosted"])
 @pytest.mark.parametrize("prevalence", [0.05, 0.003])
 def test_scores_are_calibrated_and_rank_finely(models, kind, prevalence):
-    scores, labels, _ = outcome(models[kind].at_prevalence(prevalence), prevalence)
+    scores, labels, _ = outcome(models[kind].at(prevalence=prevalence), prevalence)
     assert len(np.unique(scores)) > 0.9 * len(scores)
     assert scores.mean() == pytest.approx(prevalence, rel=0.2)
     doubtful = (scores > 0.2) & (scores < 0.8)
@@ -63,7 +76,7 @@ def test_scores_are_calibrated_and_rank_finely(models, kind, prevalence):
 @pytest.mark.parametrize("kind", ["tree", "boosted"])
 @given(overlap=st.floats(-3, 5) | st.just(np.nan), noise=st.floats(-3, 3))
 def test_more_evidence_always_raises_the_score(models, kind, overlap, noise):
-    rows = [{"passage_bits": bits, "overlap": overlap, "noise": noise} for bits in np.geomspace(1, 500, 40)]
+    rows = [{"passage_bits": bits, "bleu_1": overlap, "bleu_2": noise} for bits in np.geomspace(1, 500, 40)]
     assert np.all(np.diff(models[kind].score(rows)) > 0)
 
 
@@ -77,20 +90,28 @@ def test_each_operating_point_holds_on_new_responses(model):
 
 
 def test_a_rarer_prevalence_gets_a_stricter_threshold_and_a_better_f1(model):
-    rare = model.at_prevalence(0.003)
+    rare = model.at(prevalence=0.003)
     assert rare.cut > model.cut
     assert rare.signature != model.signature
     assert outcome(rare, 0.003)[2].f1 > outcome(model, 0.003)[2].f1 + 0.03
 
 
+def test_views_that_repeat_one_class_count_each_response_once_and_stay_calibrated():
+    table, labels, forms = exam(3000)
+    view = view_of(table[:, :3], labels, forms, WORDING)
+    model = Recipe("tree", features=WORDING, quick=True).fit([view, *[view.select(labels)] * 3])
+    assert (model.training.plagiarized, model.training.honest) == (labels.sum(), (~labels).sum())
+    assert outcome(model, 0.05)[0].mean() == pytest.approx(0.05, rel=0.2)
+
+
 def test_the_threshold_lies_midway_between_classes_that_separate():
     labels, log_odds = np.array([True] * 3 + [False] * 3), np.array([9.0, 8, 6, -2, -3, -7])
-    assert Curve.of(labels, log_odds, np.ones(6, bool)).choose(OperatingPoint(), 0.5) == 2
+    assert roc_of(labels, log_odds, np.ones(6, bool)).choose(OperatingPoint(), 0.5) == 2
 
 
 def test_a_recall_that_needs_flags_without_passages_is_refused():
     labels, log_odds = np.array([True, True, False]), np.array([2.0, 1, 0])
-    curve = Curve.of(labels, log_odds, np.array([True, False, True]))
+    curve = roc_of(labels, log_odds, np.array([True, False, True]))
     with pytest.raises(InputError, match=r"the best recall is 0\.500"):
         curve.choose(OperatingPoint(recall=0.9), 0.1)
 
@@ -103,11 +124,11 @@ def test_an_impossible_operating_point_is_refused(aims):
 
 def test_delivery_tips_a_doubtful_passage_but_never_decides_alone():
     table, labels, forms = exam(2000)
-    model = fit_model(table, labels, forms, features=FEATURES, delivery=["speech_rate"], quick=True)
+    model = fit_model(table, labels, forms, features=FEATURES, quick=True)
 
     def flagged(bits, **delivery):
         return (
-            model.score([{"passage_bits": bits, "overlap": 0.7, "noise": 0} | delivery])[0] >= model.threshold
+            model.score([{"passage_bits": bits, "bleu_1": 0.7, "bleu_2": 0} | delivery])[0] >= model.threshold
         )
 
     assert not flagged(8, speech_rate=4)
@@ -115,13 +136,15 @@ def test_delivery_tips_a_doubtful_passage_but_never_decides_alone():
     assert any(flagged(bits, speech_rate=4) and not flagged(bits, speech_rate=2) for bits in range(8, 60))
     assert flagged(150)
     assert not flagged(8)
-    assert any(step.startswith("speech rate: 4, above") for step in model.explain({"speech_rate": 4}))
-    assert not any("speech rate" in step for step in model.explain({"passage_bits": 30}))
+    assert any(
+        step.startswith(f"{MEANINGS['speech_rate']}: 4, above") for step in model.explain({"speech_rate": 4})
+    )
+    assert not any(MEANINGS["speech_rate"] in step for step in model.explain({"passage_bits": 30}))
 
 
 def test_delivery_leaves_the_judgement_of_wording_as_it_would_be_without():
     table, labels, forms = exam(500)
-    with_delivery = fit_model(table, labels, forms, features=FEATURES, delivery=["speech_rate"], quick=True)
+    with_delivery = fit_model(table, labels, forms, features=FEATURES, quick=True)
     assert (
         with_delivery.wording == fit_model(table[:, :3], labels, forms, features=WORDING, quick=True).wording
     )
@@ -133,19 +156,22 @@ def test_a_feature_that_separates_a_small_set_by_luck_cannot_overrule_the_passag
     bits = np.where(labels, np.linspace(45, 400, 40), np.linspace(0, 20, 40))
     table = np.column_stack([bits, labels + np.linspace(0, 0.1, 40)])
     for order in (slice(None), slice(None, None, -1)):
-        features = dict([("passage_bits", "evidence"), ("lucky", "lucky")][order])
+        features = ("passage_bits", "bleu_1")[order]
         model = fit_model(
             table[:, order], labels, (np.arange(40) % 4).astype(str), features=features, classifier=kind
         )
-        strong, weak = model.score([{"passage_bits": 200, "lucky": 0}, {"passage_bits": 5, "lucky": 1}])
+        strong, weak = model.score([{"passage_bits": 200, "bleu_1": 0}, {"passage_bits": 5, "bleu_1": 1}])
         assert weak < model.threshold < strong
 
 
 def test_one_telling_feature_gives_a_tree_of_one_question():
     table, labels, forms = exam(2000)
-    model = fit_model(table[:, 2:], labels, forms, features={"noise": "noise", "length": "length"})
+    model = fit_model(table[:, 2:], labels, forms, features=("bleu_2", "bleu_3"))
     assert model.wording.trees[0].feature == (1, -1, -1)
-    assert [box.text for box in draw_wording(model).answers] == ["Not flagged", "Flagged"]
+    assert [box.text for box in draw(model, model.wording, model.wording_features).answers] == [
+        "Not flagged",
+        "Flagged",
+    ]
 
 
 def test_the_drawn_leaves_tell_where_flagging_starts(model):

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 from pydantic import ValidationError
+from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from speechplag.classifier import Tree, leaf_values
 from speechplag.classifier.explain import explain_trees
 from speechplag.classifier.trees import as_inputs
-from speechplag.training.tuning import boosted_trees, pruned_leaves
+from speechplag.training.tuning import boosted_trees, pruned_tree
 
 STUMP = {
     "feature": (0, -1, -1),
@@ -32,7 +33,7 @@ def test_a_stored_forest_equals_scikit_learns_on_missing_values_and_on_its_own_t
     forest = RandomForestClassifier(5, random_state=0).fit(table, labels)
     fitted = [estimator.tree_ for estimator in forest.estimators_]
     assert any(np.isinf(tree.threshold).any() for tree in fitted)
-    trees = [Tree.from_sklearn(tree, tree.value[:, 0, 1]) for tree in fitted]
+    trees = [Tree.from_sklearn(tree) for tree in fitted]
     trees = [Tree.model_validate_json(tree.model_dump_json()) for tree in trees]
 
     edges = fitted[0].threshold[np.isfinite(fitted[0].threshold)]
@@ -57,17 +58,11 @@ def test_cutting_a_deep_tree_equals_growing_a_pruned_one(examples, depth, prunin
     table, labels = examples
     deep = grown(max_depth=6).fit(table, labels).tree_
     expected = grown(max_depth=depth, ccp_alpha=pruning * deep.impurity[0]).fit(table, labels)
-    cut = Tree.from_arrays(
-        is_leaf=pruned_leaves(deep, depth, pruning),
-        feature=deep.feature,
-        threshold=deep.threshold,
-        missing_left=deep.missing_go_to_left,
-        left=deep.children_left,
-        right=deep.children_right,
-        value=deep.value[:, 0, 1],
-    )
+    cut = pruned_tree(deep, depth, pruning)
     assert 1 < len(cut.value) < deep.node_count
-    assert leaf_values([cut], table)[:, 0] == pytest.approx(expected.predict_proba(table)[:, 1])
+    assert expit(leaf_values([cut], table)[:, 0]) == pytest.approx(
+        expected.predict_proba(table)[:, 1], abs=0.0051
+    )
 
 
 @pytest.mark.parametrize(

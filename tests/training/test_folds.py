@@ -5,17 +5,17 @@ from hypothesis import strategies as st
 
 from speechplag.errors import InputError
 from speechplag.records import Response
-from speechplag.training.folds import deal, groups_with_both
-from speechplag.training.splitting import split
+from speechplag.training.folds import can_cross_validate, named_forms, split, stratified_folds
 
 
 @given(st.lists(st.tuples(st.booleans(), st.sampled_from("abcdef")), min_size=4), st.integers(2, 6))
 def test_leaving_out_any_fold_leaves_both_classes(cases, most_folds):
     labels, groups = map(np.array, zip(*cases, strict=True))
-    assume(groups_with_both(labels, groups) >= 2)
-    folds = deal(labels, groups, most_folds)
-    assert len(set(zip(groups, folds, strict=True))) == len(set(groups))
-    assert all(set(labels[folds != fold]) == {False, True} for fold in folds)
+    assume(can_cross_validate(labels, groups))
+    tests = stratified_folds(labels, groups, most_folds)
+    assert np.all(np.sum(tests, axis=0) == 1)
+    assert all(set(groups[test]).isdisjoint(groups[~test]) for test in tests)
+    assert all(set(labels[~test]) == {False, True} for test in tests)
 
 
 @pytest.mark.parametrize("hold_out", ["form", "item", "speaker"])
@@ -44,3 +44,16 @@ def test_one_reciter_is_not_enough_to_train_on():
     ]
     with pytest.raises(InputError, match="too few responses are left to train on"):
         split(responses, "form", 5)
+
+
+@pytest.mark.parametrize("hold_out", ["form", "item", "speaker"])
+def test_two_spellings_of_one_name_are_never_on_both_sides(hold_out):
+    names = ["Task A", "task  a", "7", "7.0", "b", "B"]
+    responses = [Response(str(id), label=int(id < 24), **{hold_out: names[id % 6]}) for id in range(60)]
+    folds = split(responses, hold_out, 6)
+    assert sorted(sorted({row % 6 for row in fold.test}) for fold in folds) == [[0, 1], [2, 3], [4, 5]]
+
+
+def test_a_test_form_is_found_however_it_is_spelt():
+    responses = [Response(form, form=form) for form in ("A", "a", "B, C", "2.0")]
+    assert named_forms(responses, ["a, 2", "b, c"]) == ("A", "2.0", "B, C")
