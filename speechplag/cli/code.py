@@ -145,10 +145,7 @@ def _attribute(args: argparse.Namespace) -> int:
 
 
 def _prepare(writes: list[Path | None], *, reads: list[Path | None]) -> None:
-    """Stop before any work if the extra is missing, or if an output would replace an input."""
-    from speechplag.code.syntax import parser
-
-    parser("java")
+    """Stop before any work if an output would replace an input."""
     inputs = {path.resolve() for path in reads if path}
     for path in filter(None, writes):
         if path.is_dir():

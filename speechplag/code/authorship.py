@@ -3,7 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Self
+from itertools import chain
+from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -40,6 +41,11 @@ class AuthorModel(ModelFile):
         return self
 
 
+class AuthorScore(NamedTuple):
+    author: str
+    score: float
+
+
 @dataclass(frozen=True, slots=True)
 class Attribution:
     file: str
@@ -48,12 +54,22 @@ class Attribution:
     #: Likeness from 0 to 1, not a probability.
     score: float
     fits: bool
-    #: The next best authors, with their scores.
-    runners_up: tuple[tuple[str, float], ...]
+    runners_up: tuple[AuthorScore, ...]
 
 
 def train_authors(code: Code, *, method: str = "ngrams") -> AuthorModel:
-    """Learn from Java files laid out as `<author>/**/*.java`."""
+    """Learn how each known author writes Java.
+
+    Args:
+        code: A folder, ZIP or list of files laid out as `<author>/**/*.java`.
+        method: "ngrams", or the paper's network with its particle swarm ("psobp") or without ("bp").
+
+    Returns:
+        The model for `attribute`, which `save` writes to a file.
+
+    Raises:
+        InputError: The method is unknown, or the files cannot be read or are not of two or more authors.
+    """
     if method not in AUTHOR_METHODS:
         raise InputError(f"there is no method {method!r}; choose among {', '.join(AUTHOR_METHODS)}")
     files = read_code(code).java().files
@@ -71,10 +87,8 @@ def train_authors(code: Code, *, method: str = "ngrams") -> AuthorModel:
     if method == "ngrams":
         scorer, convincing = LinearStyle.fit(texts, authors)
     else:
-        scorer, convincing = (
-            NetworkStyle.fit(metric_table(files), authors, swarm=method == "psobp"),
-            CONVINCING,
-        )
+        scorer = NetworkStyle.fit(metric_table(files), authors, swarm=method == "psobp")
+        convincing = CONVINCING
     return AuthorModel(authors=names.tolist(), convincing=convincing, scorer=scorer)
 
 
@@ -86,30 +100,33 @@ def author_of(file: CodeFile) -> str:
 
 
 def attribute(code: Code, model: AuthorModel | str | os.PathLike[str]) -> list[Attribution]:
-    """One attribution for each Java file, in order. File names play no part."""
+    """Name the likeliest author of each Java file. File names play no part.
+
+    Args:
+        code: A folder or ZIP, or files that are already read.
+        model: A model from `train_authors`, or its file.
+
+    Returns:
+        One attribution for each Java file, in order.
+
+    Raises:
+        InputError: No Java file can be read.
+        ModelError: The model cannot be read.
+    """
     known = model if isinstance(model, AuthorModel) else AuthorModel.load(os.fspath(model))
     files = read_code(code).java().files
     attributions = []
     for file, scores in zip(files, known.scorer.score(files), strict=True):
         order = np.argsort(-scores, kind="stable")[: 1 + RUNNERS_UP]
-        (author, score), *rest = ((known.authors[i], round(float(scores[i].clip(0, 1)), 4)) for i in order)
-        fits = score >= known.convincing and rest[0][1] <= CLOSEST_RIVAL * score and bool(file.text.strip())
-        attributions.append(Attribution(file.id, author, score, fits, tuple(rest)))
+        best, *rest = (AuthorScore(known.authors[i], round(float(scores[i].clip(0, 1)), 4)) for i in order)
+        fits = best.score >= known.convincing and rest[0].score <= CLOSEST_RIVAL * best.score
+        attributions.append(Attribution(file.id, *best, fits and bool(file.text.strip()), tuple(rest)))
     return attributions
 
 
 def write_attributions(path: str | os.PathLike[str], attributions: Sequence[Attribution]) -> None:
-    further = [f"{column}_{rank}" for rank in range(2, 2 + RUNNERS_UP) for column in ("author", "score")]
-
-    def row(found: Attribution) -> list[object]:
-        others = [cell for runner_up in found.runners_up for cell in runner_up]
-        return [
-            found.file,
-            found.author,
-            found.score,
-            found.fits,
-            *others,
-            *[None] * (len(further) - len(others)),
-        ]
-
-    write_table(path, ["file", "author", "score", "fits", *further], map(row, attributions))
+    """Write a row for each of `attributions` to a CSV, TSV or Excel file, by the ending of `path`."""
+    further = [f"{column}_{rank}" for rank in range(2, 2 + RUNNERS_UP) for column in AuthorScore._fields]
+    header = ["file", "author", "score", "fits", *further]
+    rows = ([one.file, one.author, one.score, one.fits, *chain(*one.runners_up)] for one in attributions)
+    write_table(path, header, (row + [None] * (len(header) - len(row)) for row in rows))

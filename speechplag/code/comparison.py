@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from speechplag.code.files import Code, CodeFolder, read_code
-from speechplag.code.matches import Match, find_matches
+from speechplag.code.matches import LineMatch, find_matches
 from speechplag.code.pairs import PairTable, measure_pairs, own_code
 from speechplag.code.reuse_model import ReuseModel, load_reuse_model
 from speechplag.code.syntax import Syntax
@@ -28,7 +28,7 @@ class Pair:
     features: Mapping[str, float]
 
 
-class Comparison:
+class RankedPairs:
     """The ranked pairs. Iterating gives each as a `Pair`, highest score first."""
 
     def __init__(self, folder: CodeFolder, parsed: list[Syntax], model: ReuseModel, top: int) -> None:
@@ -37,30 +37,31 @@ class Comparison:
         self._parsed = dict(zip((file.id for file in folder.files), parsed, strict=True))
         #: All pairs, and those marked as re-used, whether or not they are among the `top` kept.
         self.compared = self.reused = 0
-        kept, scores, marks = PairTable.empty(len(model.features)), np.zeros(0), np.zeros(0, bool)
+        kept: list[PairTable] = []
+        scores, marks = np.zeros(0), np.zeros(0, bool)
         for block in measure_pairs(parsed, model.features):
             new_scores, new_marks = model.judge(block, len(parsed))
             self.compared += len(block)
             self.reused += int(new_marks.sum())
             scores, marks = np.append(scores, new_scores), np.append(marks, new_marks)
             best = _highest(scores, top)
-            kept, scores, marks = PairTable.joined([kept, block]).take(best), scores[best], marks[best]
-        self._table, self._scores, self._marks = kept, scores, marks
+            kept, scores, marks = [PairTable.joined([*kept, block]).take(best)], scores[best], marks[best]
+        self._table, self._scores, self._marks = kept[0], scores, marks
 
     def __len__(self) -> int:
         return len(self._table)
 
     def __iter__(self) -> Iterator[Pair]:
         for (a, b, score, reused), values in zip(self._rows(), self._table.features, strict=True):
-            yield Pair(
-                a, b, score, bool(reused), dict(zip(self.model.features, values.tolist(), strict=True))
-            )
+            features = dict(zip(self.model.features, values.tolist(), strict=True))
+            yield Pair(a, b, score, bool(reused), features)
 
-    def matches(self, pair: Pair) -> list[Match]:
+    def matches(self, pair: Pair) -> list[LineMatch]:
         """Where the two files agree. Starter code is left out."""
         return find_matches(self._parsed[pair.a], self._parsed[pair.b])
 
     def write_table(self, path: str | os.PathLike[str]) -> None:
+        """Write the columns a, b, score and reused to a CSV, TSV or Excel file, by the ending of `path`."""
         write_table(path, ["a", "b", "score", "reused"], self._rows())
 
     def _rows(self) -> Iterator[tuple[str, str, float, int]]:
@@ -79,17 +80,27 @@ def compare(
     model: ReuseModel | str | os.PathLike[str] | None = None,
     method: str | None = None,
     top: int = MOST_PAIRS,
-) -> Comparison:
+) -> RankedPairs:
     """Score every pair of Java and C files, and keep the `top` highest.
 
-    `starter` is code that everyone was given. `method` picks one of the models that come with the
-    package (see `METHODS`); `model` is one of your own.
+    Args:
+        code: A folder or ZIP, or files that are already read.
+        starter: Code that everyone was given, which counts for nothing.
+        model: A model from `train_reuse`, or its file.
+        method: In place of `model`, one of the shipped `METHODS`; "overlap" by default.
+
+    Returns:
+        The pairs, highest score first.
+
+    Raises:
+        InputError: There are fewer than two files, or the code or the starter cannot be used.
+        ModelError: The model cannot be read, the method is unknown, or both are given.
     """
     if top < 1:
         raise InputError(f"top must be at least 1, not {top}")
     chosen = load_reuse_model(model, method)
     folder = read_code(code, starter=starter)
-    return Comparison(folder, own_code(folder.files, starter), chosen, top)
+    return RankedPairs(folder, own_code(folder.files, starter), chosen, top)
 
 
 def _highest(scores: np.ndarray, count: int) -> np.ndarray:

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
-from speechplag.code.grams import Products, count_matrix, holders, padded_count
+from speechplag.code.grams import Products, count_matrix, hash_matrix, holders, padded_count
 from speechplag.code.shapes import Shape
 
 RUN = 12
@@ -39,10 +38,8 @@ class Coverage:
 
 
 def _shared_weight(documents: Sequence[np.ndarray], weights: Sequence[np.ndarray]) -> Products:
-    vocabulary, columns = np.unique(np.concatenate(list(map(_numbered, documents))), return_inverse=True)
-    starts = np.cumsum([0, *map(len, documents)])
     values = np.sqrt(np.concatenate(weights), dtype=np.float32)
-    return Products(sparse.csr_array((values, columns, starts), shape=(len(documents), len(vocabulary))))
+    return Products(hash_matrix([_numbered(hashes) for hashes in documents], values)[0])
 
 
 def _numbered(hashes: np.ndarray) -> np.ndarray:

@@ -56,7 +56,18 @@ Code = str | os.PathLike[str] | CodeFolder | Sequence[CodeFile]
 
 
 def read_code(code: Code, *, starter: Code | None = None) -> CodeFolder:
-    """Read the files. If `starter` is a path inside the folder, what lies there is left out."""
+    """Read Java and C files.
+
+    Args:
+        code: A folder, a ZIP or one file; or files that are already read.
+        starter: If this is a path inside the folder, what lies there is left out.
+
+    Returns:
+        The `files`, with those that were `skipped` or `unreadable`.
+
+    Raises:
+        InputError: No file can be read, two have one id, or there are too many or they are too large.
+    """
     if isinstance(code, str | os.PathLike):
         code = _read_path(Path(code), [Path(starter)] if isinstance(starter, str | os.PathLike) else [])
     folder = code if isinstance(code, CodeFolder) else CodeFolder(list(code))

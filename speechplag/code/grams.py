@@ -16,6 +16,11 @@ def word_codes(words: Iterable[str]) -> np.ndarray:
     return np.fromiter(map(zlib.crc32, map(str.encode, words)), np.uint64)
 
 
+def spelling_ngrams(text: str, n: int) -> np.ndarray:
+    """Character n-grams that ignore case and spacing."""
+    return ngrams(character_codes("".join(text.lower().split())), n)
+
+
 def character_codes(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le"), "<u4").astype(np.uint64)
 
@@ -32,11 +37,15 @@ def ngrams(codes: np.ndarray, n: int, salt: int = 0) -> np.ndarray:
 
 def count_matrix(documents: Iterable[np.ndarray]) -> tuple[sparse.csr_array, np.ndarray]:
     """Counts with a row for each document, and the sorted hashes that the columns stand for."""
-    counted = [np.unique(hashes, return_counts=True) for hashes in documents]
-    vocabulary, columns = np.unique(np.concatenate([hashes for hashes, _ in counted]), return_inverse=True)
-    counts = np.concatenate([times for _, times in counted], dtype=np.float32)
-    starts = np.cumsum([0, *(len(hashes) for hashes, _ in counted)])
-    return sparse.csr_array((counts, columns, starts), shape=(len(counted), len(vocabulary))), vocabulary
+    hashes, counts = zip(*(np.unique(document, return_counts=True) for document in documents), strict=True)
+    return hash_matrix(hashes, np.concatenate(counts, dtype=np.float32))
+
+
+def hash_matrix(documents: Sequence[np.ndarray], values: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
+    """As `count_matrix`, with a value for each of the documents' hashes, none of which a document repeats."""
+    vocabulary, columns = np.unique(np.concatenate(documents), return_inverse=True)
+    starts = np.cumsum([0, *map(len, documents)])
+    return sparse.csr_array((values, columns, starts), shape=(len(documents), len(vocabulary))), vocabulary
 
 
 def holders(matrix: sparse.csr_array) -> np.ndarray:

@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
 
+from speechplag.code.base64_array import Base64Array
 from speechplag.code.files import CodeFile
 from speechplag.code.grams import Products, count_matrix, holders
-from speechplag.code.packed import Packed
 from speechplag.code.style_grams import VIEWS, style_views
 from speechplag.io.modelfile import Part
 
@@ -28,20 +28,20 @@ class LinearStyle(Part):
     kind: Literal["linear"] = "linear"
     files: PositiveInt
     #: Sorted hashes, how many training files hold each, and each one's weight for each author.
-    vocabulary: Packed
-    held_by: Packed
-    weights: Packed
+    vocabulary: Base64Array
+    held_by: Base64Array
+    weights: Base64Array
 
     def is_for(self, authors: int) -> bool:
-        held_by = self.held_by.unpacked()
+        held_by = self.held_by.decoded()
         size = held_by.size
         shapes = (self.vocabulary.shape, held_by.shape, self.weights.shape)
         return shapes == ((size,), (size,), (size, authors)) and size > 0 and 0 < held_by.min() <= self.files
 
     def score(self, files: Sequence[CodeFile]) -> np.ndarray:
-        vocabulary, weights = self.vocabulary.unpacked(), self.weights.unpacked()
-        rarity, unseen = _rarity(self.held_by.unpacked(), self.files), _rarity(np.ones(1), self.files)[0]
-        rows = (_row(style_views(file.text), vocabulary, rarity, unseen) for file in files)
+        vocabulary, weights = self.vocabulary.decoded(), self.weights.decoded()
+        idf, unseen = _idf(self.held_by.decoded(), self.files), _idf(np.ones(1), self.files)[0]
+        rows = (_row(style_views(file.text), vocabulary, idf, unseen) for file in files)
         return np.array([values @ weights[columns].astype(np.float32) for columns, values in rows])
 
     @classmethod
@@ -53,8 +53,8 @@ class LinearStyle(Part):
         del counts
         kept = np.sort(np.argsort(-held_by, kind="stable")[: _MOST_WEIGHTS // (authors.max() + 1)])
         vocabulary, held_by = vocabulary[kept], held_by[kept]
-        rarity, unseen = _rarity(held_by, len(texts)), _rarity(np.ones(1), len(texts))[0]
-        columns, values = zip(*(_row(file, vocabulary, rarity, unseen) for file in views), strict=True)
+        idf, unseen = _idf(held_by, len(texts)), _idf(np.ones(1), len(texts))[0]
+        columns, values = zip(*(_row(file, vocabulary, idf, unseen) for file in views), strict=True)
         starts = np.cumsum([0, *map(len, columns)])
         shape = (len(texts), len(vocabulary))
         matrix = sparse.csr_array((np.concatenate(values), np.concatenate(columns), starts), shape=shape)
@@ -63,26 +63,26 @@ class LinearStyle(Part):
         duals = inverse @ np.eye(authors.max() + 1, dtype=np.float32)[authors]
         model = cls(
             files=len(texts),
-            vocabulary=Packed.of(vocabulary, "<u8"),
-            held_by=Packed.of(held_by, "<f4"),
-            weights=Packed.of(matrix.T @ duals, "<f2"),
+            vocabulary=Base64Array.of(vocabulary, "<u8"),
+            held_by=Base64Array.of(held_by, "<f4"),
+            weights=Base64Array.of(matrix.T @ duals, "<f2"),
         )
         return model, _convincing_score(inverse, duals, authors)
 
 
-def _rarity(held_by: np.ndarray, files: int) -> np.ndarray:
+def _idf(held_by: np.ndarray, files: int) -> np.ndarray:
     return (1 + np.log((files + 1) / held_by)).astype(np.float32)
 
 
 def _row(
-    views: list[np.ndarray], vocabulary: np.ndarray, rarity: np.ndarray, unseen: float
+    views: list[np.ndarray], vocabulary: np.ndarray, idf: np.ndarray, unseen: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """A file's columns and values. The views count equally, and unknown n-grams dilute the known."""
     columns, values = [], []
     for hashes in views:
         places = np.minimum(np.searchsorted(vocabulary, hashes), len(vocabulary) - 1)
         known = places[vocabulary[places] == hashes].astype(np.int32)
-        weights = rarity[known]
+        weights = idf[known]
         length = np.sqrt(VIEWS * (weights @ weights + (len(hashes) - len(known)) * unseen**2))
         columns.append(known)
         values.append(weights / np.float32(length or 1))

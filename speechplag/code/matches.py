@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ _MOST_CANDIDATES = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class LineMatch:
     """A stretch of one file that follows a stretch of the other, apart from names and strings."""
 
     #: First and last line, counted from 1.
@@ -25,21 +26,27 @@ class Match:
     tokens: int
 
 
-def find_matches(a: Syntax, b: Syntax) -> list[Match]:
+class _Run(NamedTuple):
+    a_start: int
+    b_start: int
+    tokens: int
+
+
+def find_matches(a: Syntax, b: Syntax) -> list[LineMatch]:
     """Matches that do not overlap in tokens, in the order of the first file."""
     shapes = shape_of(a), shape_of(b)
     a_lines, b_lines = a.lines()[shapes[0].places], b.lines()[shapes[1].places]
     a_grams, b_grams = (shape.renamed_ngrams(LOGIC_RUN).tolist() for shape in shapes)
     runs = [run for shortest in _SHORTEST_RUNS for run in _claim_runs(a_grams, b_grams, shortest)]
-    return [Match(_span(a_lines, i, size), _span(b_lines, j, size), size) for i, j, size in sorted(runs)]
+    return [LineMatch(_span(a_lines, i, size), _span(b_lines, j, size), size) for i, j, size in sorted(runs)]
 
 
 def _span(lines: np.ndarray, start: int, size: int) -> tuple[int, int]:
     return int(lines[start, 0]), int(lines[start + size - 1, 1])
 
 
-def _claim_runs(a: list[int | None], b: list[int | None], shortest: int) -> list[tuple[int, int, int]]:
-    """(start in a, start in b, tokens) of runs at least this long, whose n-grams then become None."""
+def _claim_runs(a: list[int | None], b: list[int | None], shortest: int) -> list[_Run]:
+    """Greedy string tiling: the runs at least this long, whose n-grams then become None."""
     places: dict[int, list[int]] = {}
     for j in reversed(range(len(b))):
         if (gram := b[j]) is not None:
@@ -55,7 +62,7 @@ def _claim_runs(a: list[int | None], b: list[int | None], shortest: int) -> list
         count, j = max(((_agreeing(a, i, b, j), j) for j in candidates), default=(0, 0), key=lambda c: c[0])
         size = count + LOGIC_RUN - 1
         if size >= shortest:
-            runs.append((i, j, size))
+            runs.append(_Run(i, j, size))
             for grams, start in ((a, i), (b, j)):
                 touched = slice(max(start - LOGIC_RUN + 1, 0), start + size)
                 grams[touched] = [None] * len(grams[touched])

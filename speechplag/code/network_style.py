@@ -6,9 +6,9 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import PositiveFloat
 
+from speechplag.code.base64_array import Base64Array
 from speechplag.code.files import CodeFile
-from speechplag.code.network import Network, train_network
-from speechplag.code.packed import Packed
+from speechplag.code.network import forward, train_network, weight_count
 from speechplag.code.style_metrics import METRICS, style_metrics
 from speechplag.io.modelfile import Part
 
@@ -22,33 +22,28 @@ class NetworkStyle(Part):
     means: tuple[float, ...]
     spreads: tuple[PositiveFloat, ...]
     authors: int
-    weights: Packed
+    weights: Base64Array
 
     def is_for(self, authors: int) -> bool:
-        fits_metrics = len(self.means) == len(self.spreads) == len(METRICS)
-        return fits_metrics and self.authors == authors and self.weights.shape == (self._network().size,)
+        shapes = (len(self.means), len(self.spreads), self.authors, self.weights.shape)
+        return shapes == (len(METRICS), len(METRICS), authors, (weight_count(len(METRICS), authors),))
 
     def score(self, files: Sequence[CodeFile]) -> np.ndarray:
         return self.score_metrics(metric_table(files))
 
     def score_metrics(self, metrics: np.ndarray) -> np.ndarray:
         rows = (np.log1p(metrics) - self.means) / self.spreads
-        return (self._network().run(self.weights.unpacked(), rows)[1] + 1) / 2
+        return (forward(self.weights.decoded(), rows)[1] + 1) / 2
 
     @classmethod
-    def fit(cls, metrics: np.ndarray, authors: np.ndarray, *, swarm: bool, seed: int = 0) -> Self:
+    def fit(cls, metrics: np.ndarray, authors: np.ndarray, *, swarm: bool) -> Self:
         # File length and methods per class have long tails, which would flatten everyone else's values.
         logs = np.log1p(metrics)
         means, spreads = logs.mean(axis=0), np.where(logs.std(axis=0) > 1e-9, logs.std(axis=0), 1)
         targets = 2 * np.eye(authors.max() + 1, dtype=np.float32)[authors] - 1
-        weights = train_network(
-            ((logs - means) / spreads).astype(np.float32), targets, swarm=swarm, seed=seed
-        )
-        packed = Packed.of(weights, "<f4")
-        return cls(means=means.tolist(), spreads=spreads.tolist(), authors=targets.shape[1], weights=packed)
-
-    def _network(self) -> Network:
-        return Network(len(METRICS), self.authors)
+        rows = ((logs - means) / spreads).astype(np.float32)
+        weights = Base64Array.of(train_network(rows, targets, swarm=swarm), "<f4")
+        return cls(means=means.tolist(), spreads=spreads.tolist(), authors=targets.shape[1], weights=weights)
 
 
 def metric_table(files: Sequence[CodeFile]) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from speechplag.code.coverage import Coverage
-from speechplag.code.grams import Cosines, character_codes, count_matrix, holders, ngrams, padded_count
+from speechplag.code.grams import Cosines, count_matrix, holders, padded_count, spelling_ngrams
 from speechplag.code.shapes import shape_of
 from speechplag.code.syntax import HEADERS, Syntax
 
@@ -31,7 +31,7 @@ def overlap_measures(files: Sequence[Syntax]) -> dict[str, Cosines | Coverage]:
 
 def wording_ngrams(file: Syntax) -> np.ndarray:
     text = "".join(token for token, kind in zip(file.tokens, file.kinds, strict=True) if kind not in HEADERS)
-    return ngrams(character_codes("".join(text.lower().split())), _WORDING_RUN)
+    return spelling_ngrams(text, _WORDING_RUN)
 
 
 def _weighted_by_rarity(documents: Iterable[np.ndarray], slack: float) -> Cosines:

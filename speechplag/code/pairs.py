@@ -7,7 +7,7 @@ import numpy as np
 
 from speechplag.code import overlap, paper_features
 from speechplag.code.files import Code, CodeFile, read_code
-from speechplag.code.starter import Starter
+from speechplag.code.starter import without_starter
 from speechplag.code.syntax import Syntax, parse
 from speechplag.errors import InputError
 
@@ -31,10 +31,6 @@ class PairTable:
         return PairTable(self.files[rows], self.features[rows], self.across[rows])
 
     @staticmethod
-    def empty(features: int) -> "PairTable":
-        return PairTable(np.zeros((0, 2), np.int32), np.zeros((0, features), np.float32), np.zeros(0, bool))
-
-    @staticmethod
     def joined(tables: Sequence["PairTable"]) -> "PairTable":
         columns = zip(*((table.files, table.features, table.across) for table in tables), strict=True)
         return PairTable(*map(np.concatenate, columns))
@@ -44,15 +40,15 @@ def own_code(files: Sequence[CodeFile], starter: Code | None) -> list[Syntax]:
     """Each file parsed, without any starter code."""
     if len(files) < 2:
         raise InputError("comparing code takes at least two .java, .c or .h files")
+    parsed = (parse(file.text, file.language, file.id) for file in files)
     if starter is None:
-        return [parse(file.text, file.language, file.id) for file in files]
+        return list(parsed)
     folder = read_code(starter)
     # Going on would report everyone who used the missing part.
     if folder.unreadable or not folder.files:
         cause = folder.unreadable[0].reason if folder.unreadable else "it has no files"
         raise InputError(f"the starter code cannot be used: {cause}")
-    given = Starter([parse(file.text, file.language, file.id) for file in folder.files])
-    return [given.removed_from(parse(file.text, file.language, file.id)) for file in files]
+    return list(without_starter(parsed, [parse(file.text, file.language, file.id) for file in folder.files]))
 
 
 def measure_pairs(files: Sequence[Syntax], features: Sequence[str]) -> Iterator[PairTable]:

@@ -5,9 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
-from speechplag.code.grams import Cosines, character_codes, count_matrix, ngrams
+from speechplag.code.grams import Cosines, count_matrix, spelling_ngrams
 from speechplag.code.syntax import COMMENTS, RESERVED, Syntax
 
 FEATURES = {
@@ -29,11 +27,7 @@ def paper_measure(name: str, files: Sequence[Syntax]) -> Cosines:
     if name == "structural":
         return Cosines([structural_counts(file) for file in files])
     text_of = {"lexical": lexical_text, "comments": comment_text, "strings": string_text}[name]
-    return Cosines(count_matrix(trigrams(text_of(file)) for file in files)[0])
-
-
-def trigrams(text: str) -> np.ndarray:
-    return ngrams(character_codes("".join(text.lower().split())), 3)
+    return Cosines(count_matrix(spelling_ngrams(text_of(file), 3) for file in files)[0])
 
 
 def lexical_text(file: Syntax) -> str:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from pathlib import Path
 
-from speechplag.code.comparison import Comparison, Pair
-from speechplag.code.matches import Match
+from speechplag.code.comparison import Pair, RankedPairs
+from speechplag.code.matches import LineMatch
 from speechplag.code.pairs import FEATURES
 from speechplag.pages import environment, write_page
 
@@ -20,32 +20,32 @@ _LONGEST_LINE = 400
 class Excerpt:
     """One match, with the numbered lines of each side."""
 
-    match: Match
+    match: LineMatch
     a: list[tuple[int, str]]
     b: list[tuple[int, str]]
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class ShownPair:
     pair: Pair
     excerpts: list[Excerpt]
     #: The shortest matches, for which the page had no room.
     left_out: int
 
 
-def write_report(path: str | os.PathLike[str], comparison: Comparison) -> None:
+def write_report(path: str | os.PathLike[str], comparison: RankedPairs) -> None:
+    """Write the page of `comparison`, as `compare` returned it, to the HTML file `path`."""
     texts = {file.id: file.text for file in comparison.folder.files}
     links, groups = _linked(comparison)
     unmarked = (pair for pair in comparison if not pair.reused)
     chosen = [*links[:MOST_SHOWN], *islice(unmarked, max(FEWEST_SHOWN - len(links), 0))]
-    shown = [_evidence(pair, comparison.matches(pair), texts) for pair in chosen]
+    shown = [_shown(pair, comparison.matches(pair), texts) for pair in chosen]
     template = environment("speechplag.code").get_template("code.html")
-    write_page(
-        Path(path), template.render(comparison=comparison, shown=shown, groups=groups, meanings=FEATURES)
-    )
+    page = template.render(comparison=comparison, shown=shown, groups=groups, meanings=FEATURES)
+    write_page(Path(path), page)
 
 
-def _linked(comparison: Comparison) -> tuple[list[Pair], list[list[str]]]:
+def _linked(comparison: RankedPairs) -> tuple[list[Pair], list[list[str]]]:
     """The highest marked pairs that suffice to join each group of files, and the groups, largest first.
 
     Thirty copies of one program make 435 pairs, which would crowd every other pair off the page.
@@ -64,7 +64,7 @@ def _linked(comparison: Comparison) -> tuple[list[Pair], list[list[str]]]:
     return links, sorted(groups, key=len, reverse=True)
 
 
-def _evidence(pair: Pair, matches: list[Match], texts: dict[str, str]) -> Evidence:
+def _shown(pair: Pair, matches: list[LineMatch], texts: dict[str, str]) -> ShownPair:
     a, b = texts[pair.a].split("\n"), texts[pair.b].split("\n")
     excerpts, room = [], _MOST_LINES
     for match in sorted(matches, key=lambda match: -match.tokens):
@@ -73,7 +73,7 @@ def _evidence(pair: Pair, matches: list[Match], texts: dict[str, str]) -> Eviden
         excerpts.append(Excerpt(match, _numbered(a, match.a_lines), _numbered(b, match.b_lines)))
         room -= max(len(excerpts[-1].a), len(excerpts[-1].b))
     excerpts.sort(key=lambda excerpt: excerpt.match.a_lines)
-    return Evidence(pair, excerpts, len(matches) - len(excerpts))
+    return ShownPair(pair, excerpts, len(matches) - len(excerpts))
 
 
 def _numbered(lines: list[str], span: tuple[int, int]) -> list[tuple[int, str]]:

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, PositiveInt, model_validator
 
 from speechplag.classifier import Tree, leaf_values
+from speechplag.classifier.model import probability
 from speechplag.code.pairs import FEATURES, PairTable
 from speechplag.errors import ModelError
 from speechplag.io.modelfile import ModelFile, Part, shipped
@@ -42,7 +43,7 @@ class Logistic(Part):
         # training set, any one pair is that much less likely to be a copy.
         rivals = np.clip(files / self.files, 1, _MOST_RIVALS)
         log_odds = as_one_language(pairs) @ np.array(self.weights) + self.intercept - np.log(rivals)
-        return np.exp(-np.logaddexp(0, -log_odds))
+        return probability(log_odds)
 
 
 class Forest(Part):

@@ -1,6 +1,6 @@
 """Takes out of each file the code that everyone was given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,23 +12,18 @@ from speechplag.code.syntax import COMMENTS, HEADERS, Syntax
 _WRITTEN_RUN, _RENAMED_RUN = 6, 20
 
 
-class Starter:
-    def __init__(self, files: Sequence[Syntax]) -> None:
-        shapes = [shape_of(file) for file in files]
-        self._written = np.concatenate([ngrams(shape.written, _WRITTEN_RUN) for shape in shapes])
-        self._renamed = np.concatenate([shape.renamed_ngrams(_RENAMED_RUN) for shape in shapes])
-        self._notes = np.concatenate([_notes(file)[1] for file in files])
-
-    def removed_from(self, file: Syntax) -> Syntax:
-        """The file without the starter's tokens. Every remaining token keeps its line."""
-        shape = shape_of(file)
-        given = _covered(np.isin(ngrams(shape.written, _WRITTEN_RUN), self._written), _WRITTEN_RUN)
-        renamed = _covered(np.isin(shape.renamed_ngrams(_RENAMED_RUN), self._renamed), _RENAMED_RUN)
-        places, notes = _notes(file)
-        removed = np.concatenate(
-            [shape.places[given], shape.places[renamed], places[np.isin(notes, self._notes)]]
-        )
-        return file.without(removed)
+def without_starter(files: Iterable[Syntax], starter: Sequence[Syntax]) -> Iterator[Syntax]:
+    """Each file without the starter's tokens. Every remaining token keeps its line."""
+    shapes = [shape_of(file) for file in starter]
+    given_written = np.concatenate([ngrams(shape.written, _WRITTEN_RUN) for shape in shapes])
+    given_renamed = np.concatenate([shape.renamed_ngrams(_RENAMED_RUN) for shape in shapes])
+    given_notes = np.concatenate([_notes(file)[1] for file in starter])
+    for file in files:
+        shape, (places, notes) = shape_of(file), _notes(file)
+        written = _covered(np.isin(ngrams(shape.written, _WRITTEN_RUN), given_written), _WRITTEN_RUN)
+        renamed = _covered(np.isin(shape.renamed_ngrams(_RENAMED_RUN), given_renamed), _RENAMED_RUN)
+        given_code = shape.places[np.append(written, renamed)]
+        yield file.without(np.append(given_code, places[np.isin(notes, given_notes)]))
 
 
 def _notes(file: Syntax) -> tuple[np.ndarray, np.ndarray]:

@@ -2,13 +2,8 @@
 on particle swarm optimization". The paper gives each one line; docs/code.md says how they are read here."""
 
 from collections import Counter
-from functools import cache
-from typing import TYPE_CHECKING
 
-from speechplag.code.syntax import COMMENTS, Syntax, flatten, parse_tree, parser
-
-if TYPE_CHECKING:
-    from tree_sitter import Query
+from speechplag.code.syntax import COMMENTS, Syntax, flatten, parse_tree, query
 
 METRICS = (
     *(f"PRO{n}" for n in range(1, 6)),
@@ -27,16 +22,15 @@ _DECLARATIONS = """
 (constant_declaration (variable_declarator name: (identifier) @static @final))
 (super_interfaces (type_list (_) @interface))
 """
+_QUERY = query(_DECLARATIONS, "java")
 
 
 def style_metrics(text: str, name: str = "the file") -> list[float]:
     """The metrics of one Java file, in the order of `METRICS`. A ratio with nothing to divide by is 0."""
-    from tree_sitter import QueryCursor
-
     source = text.encode()
     tree = parse_tree(source, "java", name)
     file = flatten(tree, source, "java")
-    captures = QueryCursor(_declarations()).captures(tree.root_node)
+    captures = _QUERY.captures(tree.root_node)
 
     def spans(capture: str) -> set[tuple[int, int]]:
         return {node.byte_range for node in captures.get(capture, ()) if not node.is_missing}
@@ -89,12 +83,3 @@ def _layout(file: Syntax) -> list[float]:
 
 def _ratio(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
-
-
-@cache
-def _declarations() -> "Query":
-    from tree_sitter import Query
-
-    language = parser("java").language
-    assert language is not None
-    return Query(language, _DECLARATIONS)

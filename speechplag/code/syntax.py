@@ -4,16 +4,22 @@ import re
 import time
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cache
 from sys import intern
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from speechplag.errors import InputError, SpeechplagError
 
-if TYPE_CHECKING:
-    from tree_sitter import Parser, Tree
+try:
+    import tree_sitter_c
+    import tree_sitter_java
+    from tree_sitter import Language, Parser, Query, QueryCursor, Tree
+except ImportError as error:
+    raise SpeechplagError(
+        'reading source code needs an extra: run pip install ".[code]" in your clone of the project'
+    ) from error
+
+_GRAMMARS = {"java": Language(tree_sitter_java.language()), "c": Language(tree_sitter_c.language())}
 
 _BOTH = (
     "break case char const continue default do double else enum false float for goto if int long return "
@@ -72,18 +78,8 @@ class Syntax:
         return np.searchsorted(breaks, self.spans - [0, 1]) + 1
 
 
-@cache
-def parser(language: str) -> "Parser":
-    try:
-        import tree_sitter_c
-        import tree_sitter_java
-        from tree_sitter import Language, Parser
-    except ImportError as error:
-        raise SpeechplagError(
-            'reading source code needs an extra: run pip install ".[code]" in your clone of the project'
-        ) from error
-    grammar = tree_sitter_java if language == "java" else tree_sitter_c
-    return Parser(Language(grammar.language()))
+def query(pattern: str, language: str) -> QueryCursor:
+    return QueryCursor(Query(_GRAMMARS[language], pattern))
 
 
 def parse(text: str, language: str, name: str = "the file") -> Syntax:
@@ -91,23 +87,24 @@ def parse(text: str, language: str, name: str = "the file") -> Syntax:
     return flatten(parse_tree(source, language, name), source, language)
 
 
-def parse_tree(source: bytes, language: str, name: str) -> "Tree":
-    for statement in source.split(b";") if language == "java" and source.count(b"<") > OPEN_ANGLES else ():
-        if len(_ANGLE_AFTER_NAME.findall(statement)) - statement.count(b">") > OPEN_ANGLES:
+def parse_tree(source: bytes, language: str, name: str) -> Tree:
+    if language == "java" and source.count(b"<") > OPEN_ANGLES:
+        unclosed = (len(_ANGLE_AFTER_NAME.findall(each)) - each.count(b">") for each in source.split(b";"))
+        if max(unclosed) > OPEN_ANGLES:
             raise InputError(f"{name} has a statement with over {OPEN_ANGLES} unclosed '<'; leave it out")
-    reader, deadline = parser(language), time.thread_time() + PARSE_SECONDS
+    deadline = time.thread_time() + PARSE_SECONDS
 
     def next_chunk(offset: int, _: object) -> bytes:
         # An empty chunk is the end of the file, which stops the parser.
         return source[offset : offset + _CHUNK] if time.thread_time() <= deadline else b""
 
-    tree = reader.parse(next_chunk)
+    tree = Parser(_GRAMMARS[language]).parse(next_chunk)
     if time.thread_time() > deadline:
         raise InputError(f"{name} is too garbled to parse within {PARSE_SECONDS} seconds; leave it out")
     return tree
 
 
-def flatten(tree: "Tree", source: bytes, language: str) -> Syntax:
+def flatten(tree: Tree, source: bytes, language: str) -> Syntax:
     """List the tree's leaves. A cursor does the walking, so deep nesting cannot overflow the stack."""
     kinds: list[str] = []
     spans: list[tuple[int, int]] = []

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from speechplag.code import AuthorModel, CodeFile, attribute, network, train_authors
-from speechplag.code.network import Network, search_by_swarm
+from speechplag.code.network import gradient, loss, search_by_swarm, weight_count
 from speechplag.code.style_grams import without_labels
 from speechplag.code.style_metrics import METRICS, style_metrics
 from speechplag.errors import InputError, ModelError
@@ -51,23 +51,21 @@ def test_broken_files_have_metrics(text):
 
 
 def test_the_gradient_is_the_slope_of_the_error():
-    random, net = np.random.default_rng(0), Network(4, 3)
+    random, size = np.random.default_rng(0), weight_count(4, 3)
     rows, targets = random.normal(size=(2, 6, 4))
-    weights, direction = random.normal(size=(2, net.size)) / 10
-    ahead, behind = (net.error(weights + step * direction, rows, targets[:, :3]) for step in (1e-6, -1e-6))
-    assert net.gradient(weights, rows, targets[:, :3]) @ direction == pytest.approx(
-        (ahead - behind) / 2e-6, 1e-4
-    )
+    weights, direction = random.normal(size=(2, size)) / 10
+    ahead, behind = (loss(weights + step * direction, rows, targets[:, :3]) for step in (1e-6, -1e-6))
+    assert gradient(weights, rows, targets[:, :3]) @ direction == pytest.approx((ahead - behind) / 2e-6, 1e-4)
 
 
 def test_the_swarm_beats_as_many_blind_guesses_and_stays_in_bounds(monkeypatch):
     monkeypatch.setattr(network, "GENERATIONS", 30)
-    random, net = np.random.default_rng(0), Network(3, 3)
+    random, size = np.random.default_rng(0), weight_count(3, 3)
     rows = random.normal(size=(60, 3)).astype(np.float32)
     targets = 2 * np.eye(3)[rows.argmax(axis=1)] - 1
-    best = search_by_swarm(net, rows, targets, random)
-    guessed = min(net.error(guess, rows, targets) for guess in random.uniform(-1, 1, (3000, net.size)))
-    assert net.error(best, rows, targets) < guessed and np.abs(best).max() <= 1
+    best = search_by_swarm(rows, targets, random)
+    guessed = min(loss(guess, rows, targets) for guess in random.uniform(-1, 1, (3000, size)))
+    assert loss(best, rows, targets) < guessed and np.abs(best).max() <= 1
 
 
 @pytest.mark.parametrize("method", ["ngrams", "psobp", "bp"])
@@ -78,7 +76,7 @@ def test_new_files_go_to_their_authors_through_a_saved_model(styled, tmp_path, m
     files = styled(range(10, 14))
     found = attribute([CodeFile(f"{n}.java", file.text) for n, file in enumerate(files)], tmp_path / "model")
     assert [one.author for one in found] == [file.id.split("/")[0] for file in files]
-    assert all(one.fits and one.score > one.runners_up[0][1] >= one.runners_up[1][1] for one in found)
+    assert all(one.fits and one.score > one.runners_up[0].score >= one.runners_up[1].score for one in found)
 
 
 def test_a_stranger_gets_an_author_but_does_not_fit(styled, programs):

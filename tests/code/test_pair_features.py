@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from speechplag.code import pairs, syntax
 from speechplag.code.coverage import RUN, Coverage
 from speechplag.code.grams import Cosines, count_matrix
-from speechplag.code.matches import Match, find_matches
+from speechplag.code.matches import LineMatch, find_matches
 from speechplag.code.pairs import FEATURES, PairTable, measure_pairs
 from speechplag.code.paper_features import comment_text, string_text, structural_counts, stylistic_measures
 from speechplag.code.shapes import Shape, shape_of
@@ -120,7 +120,7 @@ def test_matches_follow_functions_that_changed_places():
     first = "int f(int a) {\n  return a * a + 17 - a / 3;\n}\n"
     second = "void g(char *s) {\n  while (*s) s[0] ^= 32, s++;\n}\n"
     found = find_matches(parse(first + second, "c"), parse("// é\n" + second + first.replace("a", "zz"), "c"))
-    assert found == [Match((1, 2), (5, 6), 16), Match((4, 5), (2, 3), 21)]
+    assert found == [LineMatch((1, 2), (5, 6), 16), LineMatch((4, 5), (2, 3), 21)]
 
 
 def test_text_that_would_take_hours_to_parse_is_refused_by_name(monkeypatch):

@@ -11,7 +11,7 @@ from speechplag.io.modelfile import Part
 Number = Literal["<f2", "<f4", "<u8"]
 
 
-class Packed(Part):
+class Base64Array(Part):
     dtype: Number
     shape: tuple[NonNegativeInt, ...]
     #: The array's bytes in base 64.
@@ -22,11 +22,11 @@ class Packed(Part):
         data = base64.b64encode(array.astype(dtype).tobytes()).decode()
         return cls(dtype=dtype, shape=array.shape, data=data)
 
-    def unpacked(self) -> np.ndarray:
+    def decoded(self) -> np.ndarray:
         return np.frombuffer(base64.b64decode(self.data, validate=True), self.dtype).reshape(self.shape)
 
     @model_validator(mode="after")
     def _holds_finite_numbers(self) -> Self:
-        if not np.isfinite(self.unpacked()).all():
+        if not np.isfinite(self.decoded()).all():
             raise ValueError("an array holds a number that is not finite")
         return self
