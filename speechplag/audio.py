@@ -33,9 +33,16 @@ _LIVELY_POWER_RATIO = 8.0
 
 
 def load_audio(path: str | os.PathLike[str]) -> Samples:
-    """Return a recording as float32 mono samples at 16 kHz, or raise `AudioError`.
+    """Decode a recording. Of a damaged file, what can be read is returned.
 
-    The content decides the format. A damaged file gives what can be read of it.
+    Args:
+        path: Any audio or video file that FFmpeg reads. Its content decides the format, not its name.
+
+    Returns:
+        Mono float32 samples at 16 kHz, from -1 to 1.
+
+    Raises:
+        AudioError: The file is unreadable, holds no sound, or is longer than `LONGEST_MINUTES`.
     """
     import av
 

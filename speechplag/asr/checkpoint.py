@@ -26,10 +26,11 @@ _PUBLISHED_AS = {"large-v1": "large", "large": "large-v3", "turbo": "large-v3-tu
 
 
 @dataclass(frozen=True)
-class Design:
+class WhisperConfig:
     """A model's sizes, and what its makers say about decoding with it."""
 
     mels: int
+    #: `d_model` in config.json.
     width: int
     encoder_layers: int
     decoder_layers: int
@@ -50,7 +51,7 @@ class Checkpoint:
     def __init__(self, model: str) -> None:
         self.folder = download(model) if model in MODEL_NAMES else Path(model)
         try:
-            self.design = _read_design(self.folder)
+            self.config = _read_config(self.folder)
             files = [safe_open(path, "numpy") for path in weight_files(self.folder)]
         except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
             raise self._invalid(error) from error
@@ -75,7 +76,7 @@ class Checkpoint:
         return ModelError(f"{self.folder} does not hold a whole Whisper model ({error!r})")
 
 
-def _read_design(folder: Path) -> Design:
+def _read_config(folder: Path) -> WhisperConfig:
     config = json.loads((folder / "config.json").read_bytes())
     if (folder / "generation_config.json").is_file():
         config |= json.loads((folder / "generation_config.json").read_bytes())
@@ -85,7 +86,7 @@ def _read_design(folder: Path) -> Design:
     heads = [[int(layer), int(head)] for layer, head in config.get("alignment_heads") or upper_half]
     if not all(0 <= layer < layers and 0 <= head < width // HEAD_WIDTH for layer, head in heads):
         raise ValueError("alignment_heads names a head that the model lacks")
-    return Design(
+    return WhisperConfig(
         mels=int(config["num_mel_bins"]),
         width=width,
         encoder_layers=int(config["encoder_layers"]),

@@ -5,8 +5,8 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from whisper.model import MultiHeadAttention
 
+from speechplag.asr.backend import MAX_TOKENS, Integers
 from speechplag.asr.checkpoint import HEAD_WIDTH, POSITIONS, Checkpoint, Floats
-from speechplag.asr.network import MOST_TOKENS, Integers
 from speechplag.asr.settings import MAX_BATCHES
 from speechplag.asr.stock import load_whisper
 
@@ -14,12 +14,12 @@ _ENCODED_TOGETHER = 8
 _LARGEST_BATCH = 64
 
 
-class TorchNetwork:
+class TorchBackend:
     """Runs on any PyTorch device, which lets a machine without a GPU test it."""
 
     def __init__(self, model: str, device: str, dtype: torch.dtype = torch.float16) -> None:
         checkpoint = Checkpoint(model)
-        self.design = checkpoint.design
+        self.config = checkpoint.config
         self.model = load_whisper(checkpoint).to(device, dtype)
         for layer in self.model.modules():
             if isinstance(layer, torch.nn.LayerNorm):
@@ -27,7 +27,7 @@ class TorchNetwork:
         self.dtype = dtype
         free = torch.cuda.mem_get_info(torch.device(device).index)[0] if device != "cpu" else 1 << 30
         window = (
-            2 * self.design.decoder_layers * (POSITIONS + MOST_TOKENS) * self.design.width * dtype.itemsize
+            2 * self.config.decoder_layers * (POSITIONS + MAX_TOKENS) * self.config.width * dtype.itemsize
         )
         self.batch_size = max(1, min(_LARGEST_BATCH, free // (2 * MAX_BATCHES) // window))
 
@@ -38,12 +38,12 @@ class TorchNetwork:
 class TorchBatch:
     """Spectrograms wait in main memory until the first step, and are then encoded several at a time."""
 
-    def __init__(self, network: TorchNetwork, size: int) -> None:
-        self._network = network
-        self._mels = torch.zeros(size, network.design.mels, 2 * POSITIONS)
-        #: For each layer (keys or values, rows, heads, positions, 64).
-        self._sound: list[Tensor] = []
-        self._past: list[Tensor] = []
+    def __init__(self, backend: TorchBackend, size: int) -> None:
+        self._backend = backend
+        self._mels = torch.zeros(size, backend.config.mels, 2 * POSITIONS)
+        #: The KV caches of cross- and self-attention: for each layer (K or V, rows, heads, positions, 64).
+        self._cross_kv: list[Tensor] = []
+        self._self_kv: list[Tensor] = []
         #: The slot in each row.
         self._held: list[int] = []
 
@@ -52,25 +52,25 @@ class TorchBatch:
 
     @torch.inference_mode()
     def step(self, slots: Integers, tokens: Integers, position: int) -> tuple[Floats, Floats]:
-        decoder, device = self._network.model.decoder, self._network.model.device
+        decoder, device = self._backend.model.decoder, self._backend.model.device
         rows = self._rows(slots.tolist())
         given = torch.zeros(len(self._held), 1, dtype=torch.long)
         given[rows, 0] = torch.from_numpy(tokens)
         x = decoder.token_embedding(given.to(device)) + decoder.positional_embedding[position]
-        watched = []
-        for layer, (block, sound, past) in enumerate(
-            zip(decoder.blocks, self._sound, self._past, strict=True)
+        alignment = []
+        for layer, (block, cross_kv, self_kv) in enumerate(
+            zip(decoder.blocks, self._cross_kv, self._self_kv, strict=True)
         ):
             normal = block.attn_ln(x)
-            past[:, :, :, position : position + 1] = _keys_and_values(block.attn, normal)
-            x = x + _attend(block.attn, _by_head(block.attn.query(normal)), past[:, :, :, : position + 1])
+            self_kv[:, :, :, position : position + 1] = _keys_and_values(block.attn, normal)
+            x = x + _attend(block.attn, _by_head(block.attn.query(normal)), self_kv[:, :, :, : position + 1])
             query = _by_head(block.cross_attn.query(block.cross_attn_ln(x)))
-            for head in (head for at, head in self._network.design.alignment_heads if at == layer):
-                watched.append(query[:, head] * HEAD_WIDTH**-0.5 @ sound[0, :, head].mT)
-            x = x + _attend(block.cross_attn, query, sound)
+            for head in (head for at, head in self._backend.config.alignment_heads if at == layer):
+                alignment.append(query[:, head] * HEAD_WIDTH**-0.5 @ cross_kv[0, :, head].mT)
+            x = x + _attend(block.cross_attn, query, cross_kv)
             x = x + block.mlp(block.mlp_ln(x))
         logits = decoder.ln(x)[rows, 0] @ decoder.token_embedding.weight.T
-        attention = torch.cat(watched, dim=1)[rows].float().softmax(dim=-1)
+        attention = torch.cat(alignment, dim=1)[rows].float().softmax(dim=-1)
         return logits.float().cpu().numpy(), attention.cpu().numpy()
 
     def _rows(self, slots: list[int]) -> list[int]:
@@ -80,19 +80,21 @@ class TorchBatch:
         rows = [self._held.index(slot) for slot in slots]
         if 2 * len(slots) > len(self._held):
             return rows
-        for tensors in (self._sound, self._past):
+        for tensors in (self._cross_kv, self._self_kv):
             for layer, tensor in enumerate(tensors):
                 tensors[layer] = tensor[:, rows]
         self._held = slots
         return list(range(len(slots)))
 
     def _load(self) -> None:
-        model, heads = self._network.model, self._network.design.heads
-        mels = self._mels.to(model.device, self._network.dtype)
-        heard = torch.cat([model.encoder(some) for some in mels.split(_ENCODED_TOGETHER)])
-        self._sound = [_keys_and_values(block.cross_attn, heard) for block in model.decoder.blocks]
-        self._past = [heard.new_zeros(2, len(heard), heads, MOST_TOKENS, HEAD_WIDTH) for _ in self._sound]
-        self._held = list(range(len(heard)))
+        model, heads = self._backend.model, self._backend.config.heads
+        mels = self._mels.to(model.device, self._backend.dtype)
+        encoded = torch.cat([model.encoder(some) for some in mels.split(_ENCODED_TOGETHER)])
+        self._cross_kv = [_keys_and_values(block.cross_attn, encoded) for block in model.decoder.blocks]
+        self._self_kv = [
+            encoded.new_zeros(2, len(encoded), heads, MAX_TOKENS, HEAD_WIDTH) for _ in self._cross_kv
+        ]
+        self._held = list(range(len(encoded)))
 
 
 def _by_head(x: Tensor) -> Tensor:

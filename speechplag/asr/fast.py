@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from math import ceil
 from typing import TypeVar
 
 import numpy as np
 
-from speechplag.asr.decoding import Decoded, decode
+from speechplag.asr.backend import Backend, WindowBatch
+from speechplag.asr.decoding import DecodingResult, decode
 from speechplag.asr.mel import log_mel
-from speechplag.asr.network import Batch, Network
-from speechplag.asr.timing import in_recording, window_words
-from speechplag.asr.tokenizer import Vocabulary
-from speechplag.asr.vad import BLOCK_SECONDS, Speech
+from speechplag.asr.tokenizer import Tokenizer
+from speechplag.asr.vad import BLOCK_SECONDS, VadResult
 from speechplag.asr.windows import Window, cut_windows
+from speechplag.asr.word_timing import in_recording, window_words
 from speechplag.records import Word
 
 T = TypeVar("T")
@@ -23,56 +24,62 @@ _SHORTEST_SPLIT_SECONDS = 3.0
 # This much speech after the last word means that Whisper stopped early.
 _UNHEARD_SECONDS = 1.5
 _LONGEST_WORD_SECONDS = 3.0
-# openai-whisper's test for text that was invented over silence or noise.
-_NO_SPEECH, _DOUBTFUL = 0.6, -1.0
+# openai-whisper's test for text that was hallucinated over silence or noise.
+_NO_SPEECH_THRESHOLD, _LOGPROB_THRESHOLD = 0.6, -1.0
 
 
 class FastEngine:
-    def __init__(self, network: Network, cores: Executor) -> None:
-        self.network = network
-        self.vocabulary = Vocabulary(network.design)
-        self.multilingual = self.vocabulary.multilingual
-        self.batch_size = network.batch_size
+    def __init__(self, backend: Backend, cores: Executor) -> None:
+        self.backend = backend
+        self.tokenizer = Tokenizer(backend.config)
+        self.multilingual = self.tokenizer.multilingual
+        self.batch_size = backend.batch_size
         self._cores = cores
 
-    def transcribe(self, recordings: Sequence[Speech]) -> list[list[Word]]:
+    def transcribe(self, recordings: Sequence[VadResult]) -> list[list[Word]]:
         words: dict[int, list[Word]] = {id(speech): [] for speech in recordings}
         windows = [window for speech in recordings for window in cut_windows(speech)]
         for retries_left in range(_RETRIES, -1, -1):
             again: list[Window] = []
-            for window, (decoded, heard) in zip(windows, self.on_batches(windows, self._read), strict=True):
-                kept, parts = _review(window, decoded, heard) if retries_left else (heard, [])
+            for window, (decoded, heard) in zip(windows, self.on_batches(windows, self._decode), strict=True):
+                kept, parts = _check_for_retry(window, decoded, heard) if retries_left else (heard, [])
                 words[id(window.speech)] += in_recording(kept, window)
                 again += parts
             windows = again
         return [sorted(found, key=lambda word: word.start) for found in words.values()]
 
-    def on_batches(self, windows: list[Window], work: Callable[[Batch, list[Window]], list[T]]) -> list[T]:
+    def on_batches(
+        self, windows: list[Window], work: Callable[[WindowBatch, list[Window]], list[T]]
+    ) -> list[T]:
         """Encode the windows on all cores, and gather what `work` makes of each batch of them."""
         results: list[T] = []
-        batches = -(-len(windows) // self.batch_size)
+        batches = ceil(len(windows) / self.batch_size)
         for i in range(batches):
             chosen = windows[i * len(windows) // batches : (i + 1) * len(windows) // batches]
-            batch = self.network.batch(len(chosen))
+            batch = self.backend.batch(len(chosen))
             for task in [self._cores.submit(self._encode, batch, *slot) for slot in enumerate(chosen)]:
                 task.result()
             results += self._cores.submit(work, batch, chosen).result()
         return results
 
-    def _encode(self, batch: Batch, slot: int, window: Window) -> None:
-        batch.encode(slot, log_mel(window.samples, self.network.design.mels), window.seconds)
+    def _encode(self, batch: WindowBatch, slot: int, window: Window) -> None:
+        batch.encode(slot, log_mel(window.samples, self.backend.config.mels), window.seconds)
 
-    def _read(self, batch: Batch, windows: list[Window]) -> list[tuple[Decoded, list[Word]]]:
+    def _decode(self, batch: WindowBatch, windows: list[Window]) -> list[tuple[DecodingResult, list[Word]]]:
         results = []
-        for window, decoded in zip(windows, decode(batch, len(windows), self.vocabulary), strict=True):
-            invented = decoded.no_speech > _NO_SPEECH and decoded.confidence < _DOUBTFUL
-            words = [] if invented else window_words(decoded, window.seconds, self.vocabulary)
+        for window, decoded in zip(windows, decode(batch, len(windows), self.tokenizer), strict=True):
+            silent = (
+                decoded.no_speech_prob > _NO_SPEECH_THRESHOLD and decoded.avg_logprob < _LOGPROB_THRESHOLD
+            )
+            words = [] if silent else window_words(decoded, window.seconds, self.tokenizer)
             decoded.attention.clear()
             results.append((decoded, words))
         return results
 
 
-def _review(window: Window, decoded: Decoded, words: list[Word]) -> tuple[list[Word], list[Window]]:
+def _check_for_retry(
+    window: Window, decoded: DecodingResult, words: list[Word]
+) -> tuple[list[Word], list[Window]]:
     """The words to keep, and the parts of the window to hear again."""
     if decoded.runaway and window.seconds > _SHORTEST_SPLIT_SECONDS:
         return [], window.halves()

@@ -8,11 +8,11 @@ import threading
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from speechplag.asr.decoding import decode, first_chances
+from speechplag.asr.backend import WindowBatch
+from speechplag.asr.decoding import decode, first_token_probs
 from speechplag.asr.fast import FastEngine
-from speechplag.asr.network import Batch
 from speechplag.asr.tokenizer import ENGLISH
-from speechplag.asr.vad import Speech
+from speechplag.asr.vad import VadResult
 from speechplag.asr.windows import Window, cut_windows
 from speechplag.records import Word
 
@@ -22,7 +22,7 @@ _SURE_WORDS = 0.7
 _POSSIBLY_ENGLISH = 0.08
 # 3. Made to write English, it does so with a low mean log probability, or loops.
 _GOOD_ENGLISH = -0.6
-_MOST_WINDOWS = 4
+_MAX_WINDOWS = 4
 
 
 class LanguageCheck:
@@ -36,15 +36,15 @@ class LanguageCheck:
         self._loaded: FastEngine | None = None
         self._loading = threading.Lock()
 
-    def is_foreign(self, speech: Speech, words: Sequence[Word]) -> bool:
+    def is_foreign(self, speech: VadResult, words: Sequence[Word]) -> bool:
         if words and not self._translates and fmean(word.probability for word in words) >= _SURE_WORDS:
             return False
         windows = cut_windows(speech)
         if not windows:
             return False
         # One English window is enough to be assessed: a recited passage could be in it.
-        for start in range(0, len(windows), _MOST_WINDOWS):
-            if any(self._engine().on_batches(windows[start : start + _MOST_WINDOWS], self._any_english)):
+        for start in range(0, len(windows), _MAX_WINDOWS):
+            if any(self._engine().on_batches(windows[start : start + _MAX_WINDOWS], self._any_english)):
                 return False
         return True
 
@@ -53,10 +53,10 @@ class LanguageCheck:
             self._loaded = self._loaded or self._load()
             return self._loaded
 
-    def _any_english(self, batch: Batch, windows: list[Window]) -> list[bool]:
-        vocabulary = self._engine().vocabulary
-        chances = first_chances(batch, len(windows), vocabulary)[:, vocabulary.languages]
-        if (chances[:, ENGLISH] >= _POSSIBLY_ENGLISH * chances.sum(axis=1)).any():
+    def _any_english(self, batch: WindowBatch, windows: list[Window]) -> list[bool]:
+        tokenizer = self._engine().tokenizer
+        probs = first_token_probs(batch, len(windows), tokenizer)[:, tokenizer.languages]
+        if (probs[:, ENGLISH] >= _POSSIBLY_ENGLISH * probs.sum(axis=1)).any():
             return [True]
-        readings = decode(batch, len(windows), vocabulary)
-        return [not reading.runaway and reading.confidence > _GOOD_ENGLISH for reading in readings]
+        readings = decode(batch, len(windows), tokenizer)
+        return [not reading.runaway and reading.avg_logprob > _GOOD_ENGLISH for reading in readings]

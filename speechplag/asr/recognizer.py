@@ -1,4 +1,4 @@
-"""Streams recordings through speech detection, an engine and the language check."""
+"""Streams recordings through VAD, an engine and the language check."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,11 +6,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
+from speechplag.asr.backend import choose_device
 from speechplag.asr.fast import FastEngine
 from speechplag.asr.language import LanguageCheck
-from speechplag.asr.network import choose_device
 from speechplag.asr.settings import LANGUAGE_MODEL, AsrSettings, batches_in_flight, usable_cores
-from speechplag.asr.vad import Speech, SpeechFinder
+from speechplag.asr.vad import SileroVad, VadResult
 from speechplag.audio import SAMPLE_RATE, Samples
 from speechplag.records import Heard, Word
 
@@ -25,13 +25,18 @@ class Engine(Protocol):
     #: How many windows it likes to be given at once.
     batch_size: int
 
-    def transcribe(self, recordings: Sequence[Speech]) -> list[list[Word]]: ...
+    def transcribe(self, recordings: Sequence[VadResult]) -> list[list[Word]]: ...
 
 
 class Recognizer:
     """Whisper, loaded once. It is downloaded and converted on first use.
 
-    `threads` is how many cores to use; the default is all that this process may.
+    Args:
+        settings: The model, engine and device. The default is base.en on the fast engine.
+        threads: How many cores to use. The default is all that this process may.
+
+    Raises:
+        ModelError: The model is unknown or damaged, cannot be downloaded, or the device is absent.
     """
 
     def __init__(self, settings: AsrSettings | None = None, threads: int | None = None) -> None:
@@ -44,18 +49,28 @@ class Recognizer:
         # Calls that run at once share these threads too, which bounds the batches in memory.
         self._ahead = batches_in_flight(self._threads)
         self._group_threads = ThreadPoolExecutor(self._ahead, "speechplag-group")
-        self._find_speech = SpeechFinder(self._threads)
+        self._vad = SileroVad(self._threads)
         self._engine = self._load_engine()
         self._language = LanguageCheck(
             lambda: self._fast_engine(LANGUAGE_MODEL), translates=self._engine.multilingual
         )
 
     def recognize(self, recordings: Iterable[tuple[Key, Samples]]) -> Iterator[tuple[Key, Heard]]:
-        """Yield what was heard in each (key, 16 kHz mono samples), in order, reading a few groups ahead."""
+        """Transcribe a stream of recordings, reading a few ahead. Several threads may call this at once.
+
+        Args:
+            recordings: Pairs of any key and 16 kHz mono samples, as `audio.load_audio` returns them.
+
+        Yields:
+            Each key with its timed words, in order. Silence and other languages are `unscorable`.
+
+        Raises:
+            ModelError: The language check needs Whisper `tiny`, and it cannot be loaded.
+        """
         pending: deque[Future[list[tuple[Key, Heard]]]] = deque()
         try:
             for group in self._groups(recordings):
-                pending.append(self._group_threads.submit(self._hear, group))
+                pending.append(self._group_threads.submit(self._recognize_group, group))
                 while pending and (len(pending) >= self._ahead or pending[0].done()):
                     yield from pending.popleft().result()
             while pending:
@@ -76,15 +91,15 @@ class Recognizer:
         if group:
             yield group
 
-    def _hear(self, group: list[tuple[Key, Samples]]) -> list[tuple[Key, Heard]]:
-        speeches = list(self._cores.map(self._find_speech, [samples for _, samples in group]))
+    def _recognize_group(self, group: list[tuple[Key, Samples]]) -> list[tuple[Key, Heard]]:
+        speeches = list(self._cores.map(self._vad, [samples for _, samples in group]))
         transcripts = self._engine.transcribe(speeches)
         return [
             (key, self._heard(speech, words, len(samples) / SAMPLE_RATE))
             for (key, samples), speech, words in zip(group, speeches, transcripts, strict=True)
         ]
 
-    def _heard(self, speech: Speech, words: list[Word], duration: float) -> Heard:
+    def _heard(self, speech: VadResult, words: list[Word], duration: float) -> Heard:
         heard = Heard(duration=duration, recognizer=self._signature)
         if self._language.is_foreign(speech, words):
             # The English words that Whisper wrote for it are invented, and must match nothing.
@@ -100,12 +115,12 @@ class Recognizer:
 
     def _fast_engine(self, model: str) -> FastEngine:
         if self._device == "cpu":
-            from speechplag.asr.cpu.network import CpuNetwork
+            from speechplag.asr.cpu.backend import CpuBackend
 
-            return FastEngine(CpuNetwork(model, self._threads), self._cores)
-        from speechplag.asr.cuda import TorchNetwork
+            return FastEngine(CpuBackend(model, self._threads), self._cores)
+        from speechplag.asr.cuda import TorchBackend
 
-        return FastEngine(TorchNetwork(model, self._device), self._cores)
+        return FastEngine(TorchBackend(model, self._device), self._cores)
 
 
 def _in_order(words: list[Word], duration: float) -> tuple[Word, ...]:

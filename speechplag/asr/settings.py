@@ -24,11 +24,19 @@ MAX_BATCHES = 6
 
 @dataclass(frozen=True)
 class AsrSettings:
-    #: A Whisper size, or a folder with a model in Hugging Face's layout.
+    """Which recognizer to use.
+
+    Args:
+        model: A Whisper size from `MODEL_NAMES`, or a folder with a model in Hugging Face's layout.
+        engine: "fast", or "whisper" for stock openai-whisper.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+
+    Raises:
+        InputError: The engine or the device is unknown. The model is checked when it is first needed.
+    """
+
     model: str = "base.en"
-    #: "fast", or "whisper" for stock openai-whisper.
     engine: str = "fast"
-    #: "auto", "cpu", "cuda" or "cuda:N".
     device: str = "auto"
 
     def __post_init__(self) -> None:

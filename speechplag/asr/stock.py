@@ -8,7 +8,7 @@ import torch
 import whisper
 
 from speechplag.asr.checkpoint import POSITIONS, Checkpoint
-from speechplag.asr.vad import BLOCK_SECONDS, Speech, widened
+from speechplag.asr.vad import BLOCK_SECONDS, VadResult, widened
 from speechplag.errors import ModelError
 from speechplag.records import Word
 
@@ -23,26 +23,26 @@ _NEAR_SPEECH_BLOCKS = 15
 
 
 def load_whisper(checkpoint: Checkpoint) -> whisper.Whisper:
-    design = checkpoint.design
+    config = checkpoint.config
     sizes = whisper.ModelDimensions(
-        n_mels=design.mels,
+        n_mels=config.mels,
         n_audio_ctx=POSITIONS,
-        n_audio_state=design.width,
-        n_audio_head=design.heads,
-        n_audio_layer=design.encoder_layers,
-        n_vocab=design.vocabulary,
+        n_audio_state=config.width,
+        n_audio_head=config.heads,
+        n_audio_layer=config.encoder_layers,
+        n_vocab=config.vocabulary,
         n_text_ctx=len(checkpoint["decoder.embed_positions.weight"]),
-        n_text_state=design.width,
-        n_text_head=design.heads,
-        n_text_layer=design.decoder_layers,
+        n_text_state=config.width,
+        n_text_head=config.heads,
+        n_text_layer=config.decoder_layers,
     )
     model = whisper.Whisper(sizes)
     try:
         model.load_state_dict({_renamed(name): torch.tensor(checkpoint[name]) for name in checkpoint.names()})
     except RuntimeError as error:
         raise ModelError(f"the weights in {checkpoint.folder} do not fit its config.json") from error
-    heads = torch.zeros(design.decoder_layers, design.heads, dtype=torch.bool)
-    for layer, head in design.alignment_heads:
+    heads = torch.zeros(config.decoder_layers, config.heads, dtype=torch.bool)
+    for layer, head in config.alignment_heads:
         heads[layer, head] = True
     model.register_buffer("alignment_heads", heads.to_sparse(), persistent=False)
     return model.eval()
@@ -65,10 +65,10 @@ class StockEngine:
         # openai-whisper keeps its decoding state in hooks on the model.
         self._turn = threading.Lock()
 
-    def transcribe(self, recordings: Sequence[Speech]) -> list[list[Word]]:
+    def transcribe(self, recordings: Sequence[VadResult]) -> list[list[Word]]:
         return [self._words(speech) if speech.spoken.any() else [] for speech in recordings]
 
-    def _words(self, speech: Speech) -> list[Word]:
+    def _words(self, speech: VadResult) -> list[Word]:
         near = widened(speech.spoken, _NEAR_SPEECH_BLOCKS)
         with self._turn, torch.random.fork_rng(devices=[]):
             torch.set_num_threads(self._threads)

@@ -1,4 +1,4 @@
-"""Finds the speech in a recording, whatever its level."""
+"""Voice activity detection (VAD): finds the speech in a recording, whatever its level."""
 
 from dataclasses import dataclass
 
@@ -18,62 +18,78 @@ BLOCK_SECONDS = BLOCK / SAMPLE_RATE
 
 _CONTEXT = 64
 _BLOCKS_PER_CALL = 256
-# A stretch is speech while the detector stays above the first figure, if it once passes the second.
-_POSSIBLE, _LIKELY = 0.25, 0.5
-_SHORTEST_BLOCKS = 3
-_TARGET_LEVEL = 0.15
-_QUIETEST_LEVEL = 1e-4
-_LEVEL_REACH = 90
 
 
 @dataclass(frozen=True)
-class Speech:
+class VadOptions:
+    """A change to any default alters transcripts, so raise `settings.REVISION` with it."""
+
+    #: A stretch is speech only if Silero's probability passes this somewhere in it.
+    threshold: float = 0.5
+    #: The stretch lasts, in both directions, as long as the probability stays above this.
+    neg_threshold: float = 0.25
+    #: A stretch of fewer blocks is a click.
+    min_speech_blocks: int = 3
+    #: Before detection, the loudest syllable nearby is brought to this root mean square.
+    target_level: float = 0.15
+    #: A quieter recording is amplified only as much as one at this level.
+    min_level: float = 1e-4
+    #: How many blocks to each side count as nearby.
+    level_reach: int = 90
+
+
+@dataclass(frozen=True)
+class VadResult:
     """A recording in blocks of 32 ms, at an even level."""
 
     blocks: Floats
+    #: Whether each block is speech.
     spoken: Mask
     #: Root mean square of each block.
     level: Floats
 
 
-class SpeechFinder:
+class SileroVad:
     """Silero's voice activity detector, run on whole stretches at once."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, options: VadOptions | None = None) -> None:
+        self._options = options or VadOptions()
         model = packaged_file("silero_vad", "data/silero_vad_16k_sequence.onnx")
         self._graph = Graph(model, threads=threads, precision="f32")
 
-    def __call__(self, samples: Samples) -> Speech:
+    def __call__(self, samples: Samples) -> VadResult:
+        options = self._options
         blocks = np.zeros((len(samples) // BLOCK + 1, BLOCK), np.float32)
         if len(samples):
             np.subtract(samples, samples.mean(), out=blocks.ravel()[: len(samples)])
         level = blocks.std(axis=1)
-        gain = _even_gain(level)
+        gain = _even_gain(level, options)
         blocks *= gain[:, None]
-        chance = self._chances(blocks)
+        probs = self._speech_probs(blocks)
         spoken = np.zeros(len(blocks), bool)
-        for start, end in runs(chance > _POSSIBLE):
-            spoken[start:end] = end - start >= _SHORTEST_BLOCKS and chance[start:end].max() > _LIKELY
-        return Speech(blocks, spoken, level * gain)
+        for start, end in runs(probs > options.neg_threshold):
+            if end - start >= options.min_speech_blocks and probs[start:end].max() > options.threshold:
+                spoken[start:end] = True
+        return VadResult(blocks, spoken, level * gain)
 
-    def _chances(self, blocks: Floats) -> Floats:
+    def _speech_probs(self, blocks: Floats) -> Floats:
         state = [np.zeros((1, 1, 128), np.float32) for _ in range(2)]
-        chances = []
+        probs = []
         for start in range(0, len(blocks), _BLOCKS_PER_CALL):
             rows = np.arange(start, min(start + _BLOCKS_PER_CALL, len(blocks)))
             heard = np.hstack([blocks[rows - 1, -_CONTEXT:] * (rows > 0)[:, None], blocks[rows]])
-            chance, *state = (output.copy() for output in self._graph(heard, *state))
-            chances.append(chance)
-        return np.concatenate(chances)
+            prob, *state = (output.copy() for output in self._graph(heard, *state))
+            probs.append(prob)
+        return np.concatenate(probs)
 
 
-def _even_gain(level: Floats) -> Floats:
+def _even_gain(level: Floats, options: VadOptions) -> Floats:
     """A slowly changing gain that brings the loudest syllable within a few seconds to one level."""
     # The median passes over clicks.
     syllables = np.median(_neighbours(level, 2), axis=1)
-    loudest = np.maximum(_neighbours(syllables, _LEVEL_REACH).max(axis=1), _QUIETEST_LEVEL)
-    smooth = np.exp(_neighbours(np.log(loudest), _LEVEL_REACH // 2).mean(axis=1))
-    return (_TARGET_LEVEL / smooth).astype(np.float32)
+    loudest = np.maximum(_neighbours(syllables, options.level_reach).max(axis=1), options.min_level)
+    smooth = np.exp(_neighbours(np.log(loudest), options.level_reach // 2).mean(axis=1))
+    return (options.target_level / smooth).astype(np.float32)
 
 
 def _neighbours(values: NDArray, reach: int) -> NDArray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from speechplag.asr.vad import BLOCK_SECONDS, Mask, Speech, runs, widened
+from speechplag.asr.vad import BLOCK_SECONDS, Mask, VadResult, runs, widened
 from speechplag.audio import Samples
 
 LONGEST_BLOCKS = int(30 / BLOCK_SECONDS)
@@ -20,7 +20,7 @@ _LEEWAY = int(3.5 / BLOCK_SECONDS)
 class Window:
     """Blocks of one recording that Whisper hears together."""
 
-    speech: Speech
+    speech: VadResult
     #: Which blocks, in order. This is also the way back to the recording's own time.
     places: NDArray[np.intp]
 
@@ -65,7 +65,7 @@ class Window:
         return piece.places[low] * BLOCK_SECONDS, (piece.places[high - 1] + 1) * BLOCK_SECONDS
 
 
-def cut_windows(speech: Speech) -> list[Window]:
+def cut_windows(speech: VadResult) -> list[Window]:
     """Windows of about equal length, which cost least, cut in pauses. Each kept block is in exactly one."""
     rest = Window(speech, np.flatnonzero(widened(speech.spoken, _MARGIN)))
     windows = []

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from speechplag.asr import AsrSettings, Recognizer, fast
-from speechplag.asr.cpu.network import CpuNetwork
+from speechplag.asr.cpu.backend import CpuBackend
 from speechplag.asr.recognizer import NO_SPEECH, NOT_ENGLISH
 from speechplag.asr.runtime import Arithmetic
-from speechplag.asr.vad import SpeechFinder
+from speechplag.asr.vad import SileroVad
 from speechplag.audio import SAMPLE_RATE, load_audio
 from speechplag.errors import AudioError
 
@@ -104,10 +104,10 @@ def test_the_shortest_recordings_are_unscorable(hear, answers):
 @pytest.mark.parametrize("fault", ["loop", "early stop"])
 def test_speech_in_a_failed_window_is_decoded_again(hear, answers, error_rate, monkeypatch, fault):
     """Whisper's first attempt is steered into the fault; the later ones are its own."""
-    real_batch, attempts = CpuNetwork.batch, count()
+    real_batch, attempts = CpuBackend.batch, count()
 
-    def batch(network, size):
-        made = real_batch(network, size)
+    def batch(backend, size):
+        made = real_batch(backend, size)
         if next(attempts) == 0:
             real_step = made.step
 
@@ -120,7 +120,7 @@ def test_speech_in_a_failed_window_is_decoded_again(hear, answers, error_rate, m
             made.step = step
         return made
 
-    monkeypatch.setattr(CpuNetwork, "batch", batch)
+    monkeypatch.setattr(CpuBackend, "batch", batch)
     _, samples, truth = answers[0]
     assert error_rate(truth, hear(samples)[0].text) < 0.12
     assert next(attempts) > 1
@@ -184,21 +184,21 @@ def test_stock_whisper_agrees_on_words_and_times(together, answers, error_rate):
     assert heard["silence"].unscorable == NO_SPEECH
 
 
-def other_network(kind):
+def other_backend(kind):
     if kind == "cuda's code":
         import torch
 
-        from speechplag.asr.cuda import TorchNetwork
+        from speechplag.asr.cuda import TorchBackend
 
-        return TorchNetwork("tiny.en", "cpu", torch.float32)
-    return CpuNetwork("tiny.en", 2, Arithmetic("f32", 7 if kind == "x86 without bf16" else None))
+        return TorchBackend("tiny.en", "cpu", torch.float32)
+    return CpuBackend("tiny.en", 2, Arithmetic("f32", 7 if kind == "x86 without bf16" else None))
 
 
 @pytest.mark.parametrize("kind", ["cuda's code", "x86 without bf16", "arm's arithmetic"])
 def test_every_device_path_gives_the_same_words_and_times(together, answers, error_rate, kind):
-    speeches = [SpeechFinder(1)(samples) for _, samples, _ in answers[:2]]
+    speeches = [SileroVad(1)(samples) for _, samples, _ in answers[:2]]
     with ThreadPoolExecutor(2) as cores:
-        transcripts = fast.FastEngine(other_network(kind), cores).transcribe(speeches)
+        transcripts = fast.FastEngine(other_backend(kind), cores).transcribe(speeches)
     for words, heard in zip(transcripts, together, strict=False):
         assert error_rate(heard.text, " ".join(word.text for word in words)) < 0.04
         assert np.median(abs(start_differences(words, heard.words))) < 0.04

@@ -4,19 +4,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechplag.asr.checkpoint import POSITIONS, Checkpoint
-from speechplag.asr.cpu.attention import attend_to_sound
+from speechplag.asr.cpu.attention import cross_attention
 from speechplag.asr.cpu.padding import kept_positions
 from speechplag.asr.decoding import looped_tokens
 from speechplag.asr.mel import log_mel
-from speechplag.asr.tokenizer import Vocabulary
-from speechplag.asr.vad import Speech
+from speechplag.asr.tokenizer import Tokenizer
+from speechplag.asr.vad import VadResult
 from speechplag.asr.windows import cut_windows
 
 
 def speech_of(lengths):
     """Alternating pauses and speech, in blocks."""
     spoken = np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
-    return Speech(np.zeros((len(spoken), 1), np.float32), spoken, spoken.astype(np.float32))
+    return VadResult(np.zeros((len(spoken), 1), np.float32), spoken, spoken.astype(np.float32))
 
 
 @given(st.lists(st.integers(1, 1200), min_size=1, max_size=12))
@@ -66,7 +66,7 @@ def test_cross_attention_equals_the_formula():
     scales, biases = random.random((2, 1, 256), np.float32) / 20, random.random((2, POSITIONS), np.float32)
     queries, attention = random.standard_normal((1, 128), np.float32), np.zeros((1, 1, POSITIONS), np.float32)
     lengths, slots, watched = np.array([7, length]), np.array([slot]), np.array([-1, 0])
-    mixed = attend_to_sound(queries, sound, scales, biases, lengths, slots, 0, watched, attention)
+    mixed = cross_attention(queries, sound, scales, biases, lengths, slots, 0, watched, attention)
 
     channels = sound[slot, 0, : 256 * length].reshape(256, length) * scales[slot, 0, :, None]
     keys, values = channels.reshape(2, 2, 64, length).astype(float)
@@ -89,7 +89,7 @@ def test_the_spectrogram_equals_whispers(answers, seconds, mels):
 def test_tokens_equal_whispers(model):
     from whisper.tokenizer import get_tokenizer
 
-    theirs, ours = get_tokenizer(model == "tiny"), Vocabulary(Checkpoint(model).design)
+    theirs, ours = get_tokenizer(model == "tiny"), Tokenizer(Checkpoint(model).config)
     assert ours.prompt == list(theirs.sot_sequence_including_notimestamps)
     assert (ours.end, ours.no_speech) == (theirs.eot, theirs.no_speech)
     words = ours.words(theirs.encode(" Well, Zoë didn't - pay 21%."))

@@ -1,15 +1,16 @@
 """The decoder's attention, one token a window.
 
-This is bound by memory traffic: every token reads all of its window's keys and values. So they are kept
-in 8 bits and read once, in order, and no window is copied or padded when its neighbours end.
+This is bound by memory traffic: every token reads all of its window's keys and values. So the
+cross-attention KV cache is kept in 8 bits and read once, in order, and no window is copied or padded when its
+neighbours end.
 """
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from speechplag.asr.backend import Integers
 from speechplag.asr.checkpoint import HEAD_WIDTH, Floats
-from speechplag.asr.network import Integers
 
 _kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 _SCALE = np.float32(HEAD_WIDTH**-0.5)
@@ -38,15 +39,15 @@ def _softmax(scores: Floats) -> None:
 
 
 @_kernel
-def attend_to_text(projected: Floats, past: Floats, slots: Integers, layer: int, position: int) -> Floats:
-    """Self-attention. `projected` is (rows, query + key + value); the key and value join `past`."""
+def self_attention(projected: Floats, kv_cache: Floats, slots: Integers, layer: int, position: int) -> Floats:
+    """`projected` is (rows, query + key + value); the key and value join `kv_cache`."""
     width = projected.shape[1] // 3
     mixed = np.zeros((len(slots), width), np.float32)
     scores = np.empty(position + 1, np.float32)
     for row, slot in enumerate(slots):
         for head in range(width // HEAD_WIDTH):
             first = head * HEAD_WIDTH
-            keys, values = past[slot, layer, head, 0], past[slot, layer, head, 1]
+            keys, values = kv_cache[slot, layer, head, 0], kv_cache[slot, layer, head, 1]
             query, out = projected[row, first:], mixed[row, first:]
             for d in range(keys.shape[1]):
                 keys[position, d] = projected[row, width + first + d]
@@ -65,26 +66,26 @@ def attend_to_text(projected: Floats, past: Floats, slots: Integers, layer: int,
 
 
 @_kernel
-def attend_to_sound(
+def cross_attention(
     queries: Floats,
-    sound: NDArray[np.int8],
+    cross_kv: NDArray[np.int8],
     scales: Floats,
     biases: Floats,
     lengths: Integers,
     slots: Integers,
     layer: int,
-    watched: Integers,
+    alignment_heads: Integers,
     attention: Floats,
 ) -> Floats:
-    """Cross-attention. `sound[slot, layer]` begins with (key channels + value channels, `lengths[slot]`).
+    """`cross_kv[slot, layer]` begins with (key channels + value channels, `lengths[slot]`).
 
-    A head with `watched[head] >= 0` leaves its weights at that place in `attention`.
+    A head with `alignment_heads[head] >= 0` leaves its weights at that place in `attention`.
     """
     width = queries.shape[1]
     mixed = np.empty((len(slots), width), np.float32)
     for row, slot in enumerate(slots):
         length, scale, bias = lengths[slot], scales[slot, layer], biases[slot]
-        channels = sound[slot, layer, : 2 * width * length].reshape(2 * width, length)
+        channels = cross_kv[slot, layer, : 2 * width * length].reshape(2 * width, length)
         scores = np.empty(length, np.float32)
         query = queries[row] * scale[:width] * _SCALE
         for head in range(width // HEAD_WIDTH):
@@ -93,8 +94,8 @@ def attend_to_sound(
             for d in range(head * HEAD_WIDTH, (head + 1) * HEAD_WIDTH, 4):
                 _add_four(scores, query[d:], channels[d:])
             _softmax(scores)
-            if watched[head] >= 0:
-                kept = attention[row, watched[head]]
+            if alignment_heads[head] >= 0:
+                kept = attention[row, alignment_heads[head]]
                 for t in range(len(scores)):
                     kept[t] = scores[t]
             for d in range(head * HEAD_WIDTH, (head + 1) * HEAD_WIDTH, 4):

@@ -42,7 +42,7 @@ def _convert(weights: Checkpoint, weight_bits: int | None, folder: Path) -> None
         ov.save_model(stage, folder / f"decoder{number}.xml", compress_to_fp16=False)
     np.save(folder / "tokens.npy", weights["decoder.embed_tokens.weight"].astype(np.float16))
     np.save(folder / "positions.npy", weights["decoder.embed_positions.weight"])
-    (folder / "design.json").write_text(json.dumps(asdict(weights.design)))
+    (folder / "design.json").write_text(json.dumps(asdict(weights.config)))
     (folder / "sizes.json").write_text(
         json.dumps({path.name: path.stat().st_size for path in folder.iterdir()})
     )

@@ -16,10 +16,10 @@ def decoder_graphs(weights: Checkpoint) -> Iterator[ov.Model]:
 
     Those in the middle return the new state and what the next attention needs. The last returns logits.
     """
-    layers = [_Layer(weights, f"decoder.layers.{i}") for i in range(weights.design.decoder_layers)]
+    layers = [_Layer(weights, f"decoder.layers.{i}") for i in range(weights.config.decoder_layers)]
 
     def rows() -> Node:
-        return ops.parameter([-1, weights.design.width], np.float32)
+        return ops.parameter([-1, weights.config.width], np.float32)
 
     state = rows()
     yield ov.Model([layers[0].query_key_value(state)], [state])

@@ -20,8 +20,8 @@ def encoder_graph(weights: Checkpoint, weight_bits: int | None) -> ov.Model:
     The other inputs are the positions to keep and their attention bias: see `padding.py`.
     With `weight_bits=None` the layers multiply in floating point.
     """
-    design = weights.design
-    mel = x = ops.parameter([1, design.mels, 2 * POSITIONS], np.float32)
+    config = weights.config
+    mel = x = ops.parameter([1, config.mels, 2 * POSITIONS], np.float32)
     kept, bias = ops.parameter([-1], np.int32), ops.parameter([1, 1, 1, -1], np.float32)
     for stride in (1, 2):
         x = ops.convolution(x, ops.constant(weights[f"encoder.conv{stride}.weight"]), [stride], [1], [1], [1])
@@ -29,10 +29,10 @@ def encoder_graph(weights: Checkpoint, weight_bits: int | None) -> ov.Model:
     x = ops.add(ops.transpose(x, [0, 2, 1]), weights["encoder.embed_positions.weight"][None])
     rotated = _Rotated(weights, weight_bits)
     x = ops.matmul(ops.gather(x, kept, 1), ops.constant(rotated.rotation), False, True)
-    for i in range(design.encoder_layers):
+    for i in range(config.encoder_layers):
         x = rotated.layer(x, bias, f"encoder.layers.{i}")
     normal = rotated.normalize(x)
-    layers = [f"decoder.layers.{i}.encoder_attn" for i in range(design.decoder_layers)]
+    layers = [f"decoder.layers.{i}.encoder_attn" for i in range(config.decoder_layers)]
     outputs = [output for layer in layers for output in rotated.keys_and_values(normal, layer)]
     return ov.Model(outputs, [mel, kept, bias])
 
@@ -42,7 +42,7 @@ class _Rotated:
 
     def __init__(self, weights: Checkpoint, weight_bits: int | None) -> None:
         self._weights, self._bits = weights, weight_bits
-        self.rotation = _rotation(weights.design.width)
+        self.rotation = _rotation(weights.config.width)
 
     def layer(self, x: Node, bias: Node, name: str) -> Node:
         normal = self.normalize(x)

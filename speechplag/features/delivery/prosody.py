@@ -4,7 +4,7 @@ import librosa
 import numpy as np
 from scipy.signal import find_peaks
 
-from speechplag.features.delivery.sound import FRAME_SECONDS, HOP, RATE, Speech, stretches
+from speechplag.features.delivery.sound import FRAME_SECONDS, HOP, RATE, SpeechFrames, stretches
 
 LOWEST_PITCH, HIGHEST_PITCH = 60, 500
 #: Semitones are counted from this frequency.
@@ -25,11 +25,11 @@ _FEWEST_PITCHES = 10
 _SYLLABLE_PROMINENCE, _SYLLABLE_FRAMES = 3, 8
 
 
-def measure_prosody(speech: Speech) -> dict[str, float]:
+def measure_prosody(speech: SpeechFrames) -> dict[str, float]:
     return _pitch(speech) | _rhythm(speech) | {"energy_spread": speech.loudness[speech.sounding].std()}
 
 
-def _pitch(speech: Speech) -> dict[str, float]:
+def _pitch(speech: SpeechFrames) -> dict[str, float]:
     frames, semitones = track_pitch(speech)
     if len(frames) < _FEWEST_PITCHES:
         return {}
@@ -46,7 +46,7 @@ def _pitch(speech: Speech) -> dict[str, float]:
     }
 
 
-def track_pitch(speech: Speech) -> tuple[np.ndarray, np.ndarray]:
+def track_pitch(speech: SpeechFrames) -> tuple[np.ndarray, np.ndarray]:
     """The voiced frames, and the pitch of each in semitones."""
     padded = np.pad(speech.samples, _PITCH_WINDOW // 2)
     windows = librosa.util.frame(padded, frame_length=_PITCH_WINDOW, hop_length=HOP * _PITCH_STEP, axis=0)
@@ -76,7 +76,7 @@ def _semitones(windows: np.ndarray) -> np.ndarray:
     return np.where(voiced, 12 * np.log2(pitches / BASE_PITCH), np.nan)
 
 
-def _rhythm(speech: Speech) -> dict[str, float]:
+def _rhythm(speech: SpeechFrames) -> dict[str, float]:
     """The normalized pairwise variability index of the times from syllable to syllable."""
     # The window keeps the search for each peak's valleys from crossing the whole recording.
     peaks, _ = find_peaks(

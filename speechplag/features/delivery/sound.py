@@ -30,7 +30,7 @@ _SILENCE = 2.0**-15
 
 
 @dataclass(frozen=True, slots=True)
-class Speech:
+class SpeechFrames:
     #: At RATE. Frame `i` is centered on sample `i * HOP`.
     samples: np.ndarray
     #: Of each frame, in decibels.
@@ -48,7 +48,7 @@ class Speech:
         return np.searchsorted(self.runs[:, 0], frames, side="right") - 1
 
 
-def find_speech(samples: np.ndarray, start: float, end: float) -> Speech | None:
+def find_speech(samples: np.ndarray, start: float, end: float) -> SpeechFrames | None:
     """The speech between two times in seconds, or None if there is no sound to measure."""
     samples = samples[max(0, round(start * SAMPLE_RATE)) : round(end * SAMPLE_RATE)]
     if len(samples) < SHORTEST_SOUND * SAMPLE_RATE or np.ptp(samples) < _SILENCE:
@@ -66,7 +66,7 @@ def find_speech(samples: np.ndarray, start: float, end: float) -> Speech | None:
         sounding[first:last] = True
     is_pause = (sounds[1:, 0] - sounds[:-1, 1]) * FRAME_SECONDS >= SHORTEST_PAUSE
     runs = np.column_stack([sounds[np.r_[True, is_pause], 0], sounds[np.r_[is_pause, True], 1]])
-    return Speech(samples, loudness, sounding, runs)
+    return SpeechFrames(samples, loudness, sounding, runs)
 
 
 def stretches(flags: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Word times, from where the decoder looked while it wrote each token."""
+"""Word timestamps, by dynamic time warping (DTW) over the alignment heads' cross-attention."""
 
 import math
 from dataclasses import replace
@@ -8,23 +8,23 @@ from numba import njit
 from numpy.typing import NDArray
 
 from speechplag.asr.checkpoint import POSITION_SECONDS, Floats
-from speechplag.asr.decoding import Decoded
-from speechplag.asr.tokenizer import Vocabulary
+from speechplag.asr.decoding import DecodingResult
+from speechplag.asr.tokenizer import Tokenizer
 from speechplag.asr.windows import Window
 from speechplag.records import Word
 
 
-def window_words(decoded: Decoded, seconds: float, vocabulary: Vocabulary) -> list[Word]:
+def window_words(decoded: DecodingResult, seconds: float, tokenizer: Tokenizer) -> list[Word]:
     """The words of a window that is `seconds` long, timed from its start."""
-    spellings = vocabulary.words(decoded.tokens)
-    if not spellings:
+    words = tokenizer.words(decoded.tokens)
+    if not words:
         return []
     positions = math.ceil(seconds / POSITION_SECONDS)
-    starts = _token_starts(_affinity(np.stack(decoded.attention)[..., :positions])) * POSITION_SECONDS
-    chances = np.exp(decoded.log_probabilities).tolist()
+    starts = _dtw(_affinity(np.stack(decoded.attention)[..., :positions])) * POSITION_SECONDS
+    probs = np.exp(decoded.logprobs).tolist()
     return [
-        Word(s.text, starts[s.first], starts[s.end], sum(chances[s.first : s.end]) / (s.end - s.first))
-        for s in spellings
+        Word(w.text, starts[w.first], starts[w.end], sum(probs[w.first : w.end]) / (w.end - w.first))
+        for w in words
     ]
 
 
@@ -46,8 +46,8 @@ def _affinity(attention: Floats) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def _token_starts(affinity: Floats) -> NDArray[np.int64]:
-    """Dynamic time warping: where each token begins, on the forward path with the most affinity."""
+def _dtw(affinity: Floats) -> NDArray[np.int64]:
+    """Where each token begins, on the forward path with the most affinity."""
     tokens, positions = affinity.shape
     best = np.full((tokens + 1, positions + 1), -np.inf, np.float32)
     best[0, 0] = 0

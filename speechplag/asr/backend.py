@@ -7,16 +7,16 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from speechplag.asr.checkpoint import Design, Floats
+from speechplag.asr.checkpoint import Floats, WhisperConfig
 from speechplag.errors import ModelError
 
 Integers = NDArray[np.int64]
 
 #: Whisper was trained to write at most this many tokens for a window, its prompt included.
-MOST_TOKENS = 228
+MAX_TOKENS = 228
 
 
-class Batch(Protocol):
+class WindowBatch(Protocol):
     """Windows that are decoded together, each in its own slot and blind to the others."""
 
     def encode(self, slot: int, mel: Floats, seconds: float) -> None:
@@ -30,12 +30,12 @@ class Batch(Protocol):
         """
 
 
-class Network(Protocol):
-    design: Design
+class Backend(Protocol):
+    config: WhisperConfig
     #: How many windows are best decoded together.
     batch_size: int
 
-    def batch(self, size: int) -> Batch: ...
+    def batch(self, size: int) -> WindowBatch: ...
 
 
 def choose_device(device: str) -> str:
