@@ -15,12 +15,15 @@ from starlette.exceptions import HTTPException
 from speechplag.errors import InputError, SpeechplagError
 from speechplag.io.limits import LimitError
 from speechplag.pages import stylesheet
-from speechplag.review import delivery_stats, jobs, security
+from speechplag.review import delivery_stats, security
 from speechplag.review.connections import ConnectionPool
 from speechplag.review.dependencies import Services, render
+from speechplag.review.jobs import WorkerProcess, uploads_folder
 from speechplag.review.routes import api, clusters, rating, sessions, supervising
 from speechplag.review.templating import templates
 from speechplag.run import Store
+from speechplag.run.store import jobs
+from speechplag.run.store.facts import Fact
 from speechplag.run.store.figures import sampled_features
 from speechplag.text import tokenize
 from speechplag.version import __version__
@@ -41,7 +44,7 @@ def create_app(folder: Path, link_token: str | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     connections = ConnectionPool(folder)
-    app.state.services = Services(connections, jobs.WorkerProcess(folder.resolve()), link_token)
+    app.state.services = Services(connections, WorkerProcess(folder.resolve()), link_token)
     for part in (rating, clusters, supervising, sessions):
         app.include_router(part.router, include_in_schema=False)
     app.include_router(api.router)
@@ -71,7 +74,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     services: Services = app.state.services
     with services.connections.borrowed() as store:
         _discard_abandoned_uploads(store)
-        if jobs.waiting(store) or store.fact(jobs.POSTED):
+        if jobs.waiting(store) or store.fact(Fact.LATEST_POSTED):
             services.worker.wake()
     yield
     services.worker.stop()
@@ -82,7 +85,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 def _discard_abandoned_uploads(store: Store) -> None:
     """Those that a killed server was still receiving."""
     wanted = {job.folder for job in jobs.waiting(store)}
-    for folder in jobs.uploads_folder(store).glob("*/"):
+    for folder in uploads_folder(store).glob("*/"):
         if folder.name not in wanted and folder.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
             shutil.rmtree(folder, ignore_errors=True)
 

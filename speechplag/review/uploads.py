@@ -21,7 +21,8 @@ from speechplag.records import Response, Status
 from speechplag.review.jobs import uploads_folder
 from speechplag.run import Store
 from speechplag.run.cluster_sources import OWN_BANK
-from speechplag.run.store.submissions import submission
+from speechplag.run.steps.intake import change_of
+from speechplag.run.store.intake import Change, stored
 from speechplag.run.summary import counted
 
 _RESPONSES, _SOURCES, _PROMPT = "responses", "sources", "prompt.txt"
@@ -100,10 +101,11 @@ def _add(store: Store, responses: list[Response], folder: Path) -> list[str]:
     for response in responses:
         # A second "answer1.mp3" must not push the first out, with its decisions.
         for id in numbered(response.id):
-            old = submission(store, id)
-            is_mended = old is not None and old.status == Status.ERROR and old.is_by_speaker_of(response)
-            is_free = (old is None or is_mended) and (id == response.id or id not in taken)
-            if is_free or (old and old.is_same_answer(response)):
+            old = stored(store, id)
+            is_theirs = old is not None and id_key(old["speaker"]) == id_key(response.speaker)
+            is_vacant = old is None or (is_theirs and old["status"] == Status.ERROR)
+            is_free = is_vacant and (id == response.id or id not in taken)
+            if is_free or (old and is_theirs and change_of(store, response, old) < Change.TRANSCRIPT):
                 break
         taken.add(id)
         known += not is_free

@@ -42,6 +42,7 @@ def test_posts_are_scored_once_however_often_they_are_retried(site):
     assert platform.get(f"/api/responses/{heard['id']}").json()["decision"] == "not_plagiarized"
     broken = platform.post("/api/recordings?wait=120", files={"audio": ("x.mp3", b"<html>")}).json()
     assert broken["status"] == "error" and str(site.folder) not in broken["reason"]
+    assert platform.post("/api/recordings?wait=0", files={"audio": ("y.mp3", b"<html>")}).json() == broken
 
 
 @pytest.fixture(scope="module")

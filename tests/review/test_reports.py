@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -51,6 +52,18 @@ def test_a_retyped_item_has_its_prompt_and_a_retyped_speaker_is_no_stranger(site
     site.owner().decide(RECITED, "plagiarized", "See Xylo too.")
     assert "See Xylo too." in report(site, tmp_path, "--id", ROWS[0][0])
     assert "<strong>Prompt</strong>" in report(site, tmp_path, "--id", "Xylo")
+
+
+@pytest.mark.parametrize("options", [[], ["--id", ROWS[0][0]], ["--labels"], ["--history"]])
+def test_a_report_writes_nothing_to_a_read_only_run(folder, tmp_path, monkeypatch, options):
+    def contents():
+        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    # Permissions do not bind a superuser.
+    monkeypatch.setattr(os, "access", lambda path, mode: not (mode & os.W_OK and str(folder) in str(path)))
+    before, out = contents(), tmp_path / ("a.csv" if len(options) == 1 else "a.html")
+    assert main(["report", str(folder), *options, "--out", str(out)]) == 0
+    assert out.stat().st_size and contents() == before
 
 
 def test_the_summary_lists_what_is_to_be_reviewed(still, tmp_path):

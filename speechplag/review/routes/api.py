@@ -16,16 +16,17 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from speechplag import run
-from speechplag.identity import id_key
 from speechplag.io import limits
 from speechplag.listening import file_hash
 from speechplag.records import Response
-from speechplag.review import jobs, uploads
+from speechplag.review import uploads
 from speechplag.review.dependencies import Context
 from speechplag.run import PENDING, Store
+from speechplag.run.steps.intake import change_of
+from speechplag.run.store import intake, jobs
 from speechplag.run.store.decisions import standing_of
 from speechplag.run.store.evidence import evidence_of, number_of
-from speechplag.run.store.submissions import submission
+from speechplag.run.store.facts import Fact
 
 MOST_UNSCORED = 50_000
 _POLL_SECONDS = 0.05
@@ -153,16 +154,15 @@ def _accept(store: Store, response: Response) -> str:
         whole = repr((content, response.speaker, (form, item, group)))
         response = replace(response, id=hashlib.sha256(whole.encode()).hexdigest()[:20])
     with store.transaction():
-        if old := submission(store, response.id):
-            same_labels = (old.form, id_key(old.item), old.group) == (form, id_key(item), group)
-            if not (same_labels and old.is_same_answer(response)):
+        if old := intake.stored(store, response.id):
+            if change_of(store, response, old) or (old["form"], old["group"]) != (form, group):
                 raise HTTPException(409, f"The id {response.id!r} is taken by a response with other content.")
         elif jobs.unscored(store) >= MOST_UNSCORED:
             raise HTTPException(429, f"{MOST_UNSCORED:,} responses are waiting.", {"Retry-After": "60"})
         elif run.add(store, [response], keep_audio=True).erased:
             raise HTTPException(410, "This speaker has been erased from the run.")
         else:
-            store.set_fact(jobs.POSTED, number_of(store, response.id))
+            store.set_fact(Fact.LATEST_POSTED, number_of(store, response.id))
     return response.id
 
 
@@ -170,12 +170,12 @@ async def _result(context: Context, id: str, wait: float) -> HttpResponse:
     store, deadline = context.store, time.monotonic() + wait
 
     def is_pending() -> bool:
-        stored = submission(store, id)
-        return stored is not None and stored.status == PENDING
+        stored = intake.stored(store, id)
+        return stored is not None and stored["status"] == PENDING
 
     if is_pending():
         context.services.worker.wake()
-    while is_pending() and time.monotonic() < deadline and not store.fact(jobs.TROUBLE):
+    while is_pending() and time.monotonic() < deadline and not store.fact(Fact.SCORING_TROUBLE):
         await asyncio.sleep(_POLL_SECONDS)
     result = await run_in_threadpool(_described, store, id)
     reply = HttpResponse(result.model_dump_json(), media_type="application/json")
@@ -191,7 +191,7 @@ def _described(store: Store, id: str) -> ApiResult:
         raise HTTPException(404, f"This run has no response with the id {id!r}.")
     fields: dict[str, object] = {"id": id, "status": evidence.status, "page": f"/responses/{evidence.number}"}
     if evidence.result is None:
-        return ApiResult.model_validate(fields | {"reason": store.fact(jobs.TROUBLE) or ""})
+        return ApiResult.model_validate(fields | {"reason": store.fact(Fact.SCORING_TROUBLE) or ""})
     standing = standing_of(store, evidence.number)
     for name in ("score", "source", "reason", "transcript", "path", "signature"):
         fields[name] = getattr(evidence.result, name)

@@ -6,13 +6,14 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Header, HTTPException, Query, Response
 
 from speechplag.errors import AudioError
-from speechplag.review import delivery_stats, jobs
+from speechplag.review import delivery_stats
 from speechplag.review.dependencies import Context, FormContext, Number, redirect, render
 from speechplag.review.playback import Playback
 from speechplag.run import Store
-from speechplag.run.store import claims, figures, queue
+from speechplag.run.store import claims, figures, jobs, queue
 from speechplag.run.store.decisions import LONGEST_NOTE, Verdict, decide, decisions_on, ratings, standing_of
 from speechplag.run.store.evidence import ResponseEvidence, evidence_of
+from speechplag.run.store.facts import Fact
 from speechplag.run.store.queue import Filters
 
 router = APIRouter()
@@ -37,7 +38,7 @@ def queue_page(context: Context, filters: FilterQuery) -> Response:
         names=names,
         finished=_query_number(context, "finished"),
         job=jobs.find(store, _query_number(context, "job")) if supervises else None,
-        trouble=store.fact(jobs.TROUBLE) if supervises else "",
+        trouble=store.fact(Fact.SCORING_TROUBLE) if supervises else "",
         underway=underway,
     )
 

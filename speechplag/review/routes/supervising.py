@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, File, Form, HTTPException, Response, UploadFile
 from fastapi.responses import JSONResponse
 
-from speechplag.review import jobs, reports, security, uploads
+from speechplag.review import reports, security, uploads
 from speechplag.review.dependencies import Context, FormContext, Number, redirect, render, require_supervisor
 from speechplag.review.routes.rating import evidence_or_404
-from speechplag.run.store import claims, decision_tables, figures
+from speechplag.run.store import claims, decision_tables, figures, jobs
 
 router = APIRouter(dependencies=[Depends(require_supervisor)])
 Files = Annotated[list[UploadFile], File(default_factory=list)]
@@ -94,7 +94,7 @@ def appeal_file(context: Context, number: Number) -> Response:
 
 
 def start_job(context: Context, folder: str = "") -> Response:
-    number = jobs.accept(context.store, context.account, folder)
+    number = jobs.add(context.store, context.account.name, folder)
     context.services.worker.wake()
     return redirect(f"/jobs/{number}")
 

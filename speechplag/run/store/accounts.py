@@ -116,7 +116,7 @@ def release_claim(store: Store, account: Account) -> None:
 
 
 def _find(store: Store, name: str | None) -> Account | None:
-    row = store.db.execute("SELECT name, role, active FROM accounts WHERE name = ?", (name,)).fetchone()
+    row = store.execute("SELECT name, role, active FROM accounts WHERE name = ?", name).fetchone()
     return Account(row["name"], Role(row["role"]), bool(row["active"])) if row else None
 
 

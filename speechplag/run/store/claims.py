@@ -1,10 +1,11 @@
 """The rules of a run's review, and handing responses out so that no more people judge one than they ask."""
 
 import time
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 
 from speechplag.run.store import Store
 from speechplag.run.store.accounts import Account
+from speechplag.run.store.facts import Fact
 from speechplag.run.store.queue import STRONGEST_FIRST, Condition, Filters, matching
 
 CLAIM_SECONDS = 15 * 60
@@ -22,13 +23,13 @@ class ReviewRules:
 
 
 def rules_of(store: Store) -> ReviewRules:
-    return ReviewRules(*(bool(store.fact(field.name)) for field in fields(ReviewRules)))
+    return ReviewRules(bool(store.fact(Fact.DOUBLE_RATING)), bool(store.fact(Fact.SHOW_NAMES)))
 
 
 def save_rules(store: Store, rules: ReviewRules) -> None:
     with store.transaction():
-        for name, value in asdict(rules).items():
-            store.set_fact(name, value)
+        store.set_fact(Fact.DOUBLE_RATING, rules.double_rating)
+        store.set_fact(Fact.SHOW_NAMES, rules.show_names)
 
 
 def sees_names(store: Store, account: Account) -> bool:

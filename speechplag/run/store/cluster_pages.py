@@ -32,7 +32,7 @@ def largest_clusters(store: Store, limit: int, offset: int) -> list[ClusterRow]:
 
 
 def cluster_row(store: Store, id: str) -> ClusterRow | None:
-    row = store.db.execute("SELECT id, text, size, speakers FROM clusters WHERE id = ?", (id,)).fetchone()
+    row = store.execute("SELECT id, text, size, speakers FROM clusters WHERE id = ?", id).fetchone()
     return ClusterRow(*row) if row else None
 
 

@@ -53,12 +53,12 @@ DECISION_COLUMNS = ", ".join(f"decisions.{field.name}" for field in fields(Decis
 
 def decisions_on(store: Store, number: int) -> list[Decision]:
     query = f"SELECT {DECISION_COLUMNS} FROM decisions WHERE response = ? ORDER BY number"
-    return [Decision(*row) for row in store.db.execute(query, (number,))]
+    return [Decision(*row) for row in store.execute(query, number)]
 
 
 def standing_of(store: Store, number: int) -> Standing | None:
     query = "SELECT raters, final, verdict FROM standings WHERE response = ?"
-    row = store.db.execute(query, (number,)).fetchone()
+    row = store.execute(query, number).fetchone()
     return Standing(*row) if row else None
 
 

@@ -10,6 +10,7 @@ from speechplag.alignment.passages import word_times
 from speechplag.identity import id_key
 from speechplag.records import Passage, Response, Result, Status
 from speechplag.run.store import Store
+from speechplag.run.store.facts import Fact
 from speechplag.run.store.rows import PENDING, Entry, member_from_row
 from speechplag.text import tokenize
 
@@ -115,7 +116,7 @@ def evidence_of(store: Store, number: int) -> ResponseEvidence | None:
     prompts = {id_key(item): prompt for item, prompt in store.items.items()}
     prompt = prompts.get(id_key(entry.response.item), "")
     original = number_of(store, entry.duplicate_of)
-    evidence = ResponseEvidence(number, entry, size, original, prompt, store.fact("prevalence"))
+    evidence = ResponseEvidence(number, entry, size, original, prompt, store.fact(Fact.PREVALENCE))
     if entry.result is None:
         return evidence
     if entry.result.status is Status.SHARED:
@@ -136,14 +137,12 @@ def other_peoples_names(store: Store, own: Response) -> list[str]:
     names = store.column(
         """SELECT id FROM responses WHERE person != ?1 UNION SELECT speaker FROM responses WHERE person != ?1
            UNION SELECT response_id FROM earlier WHERE person != ?1
+           UNION SELECT speaker FROM earlier WHERE person != ?1
            UNION SELECT cell.value FROM responses JOIN texts USING (number), json_each(extra) AS cell
                  WHERE person != ?1 AND (cell.key LIKE '%name%' OR cell.key LIKE '%mail%')""",
         own.person,
     )
-    keys = store.column("SELECT DISTINCT person FROM earlier WHERE person != ?", own.person)
-    keys += [speaker for source in store.sources_of(own.id).values() for speaker in source.speakers]
-    # A key has lost the capitals that mark the words of a name.
-    return names + [key.title() for key in keys]
+    return names + [speaker for source in store.sources_of(own.id).values() for speaker in source.speakers]
 
 
 def _against_speakers(store: Store, evidence: ResponseEvidence) -> ResponseEvidence:

@@ -9,6 +9,7 @@ from operator import attrgetter
 from speechplag.records import TaskText
 from speechplag.run.store import Store
 from speechplag.run.store.decisions import DECISION_COLUMNS, Decision, ratings
+from speechplag.run.store.facts import Fact
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +90,7 @@ def overview(store: Store) -> Overview:
         sources=dict(store.db.execute(query).fetchall()),
         clusters=store.value("SELECT count(*) FROM clusters"),
         task_texts=store.task_texts,
-        prevalence=store.fact("prevalence") if store.settings.sources else None,
+        prevalence=store.fact(Fact.PREVALENCE) if store.settings.sources else None,
     )
 
 

@@ -122,7 +122,7 @@ def _searching(store: Store, search: str, by_name: bool) -> Condition:
             parameters.append("%" + re.sub("[!%_]", r"!\g<0>", part) + "%")
     few = store.column(f"{hits} LIMIT {_FEW_HITS}", *parameters)
     if len(few) < _FEW_HITS:
-        return Condition(f"number IN {LISTED}", (json.dumps(few),))
+        return Condition(f"number IN {LISTED}", (few,))
     # Sorting this many would take longer than walking the queue until the page is full.
     return Condition(f"+number IN ({hits})", tuple(parameters))
 
@@ -132,7 +132,7 @@ def page_of(store: Store, filters: Filters, *, by_name: bool, size: int = PAGE_S
     query = f"""SELECT json_group_array(number) FROM (
                     SELECT number FROM responses WHERE {condition.sql} {STRONGEST_FIRST} LIMIT ? OFFSET ?)"""
     numbers = json.loads(store.value(query, *condition.parameters, MOST_COUNTED + 1, before))
-    rows = store.db.execute(
+    rows = store.execute(
         f"""SELECT number, id, speaker, status, score, coverage, source, responses.cluster, form, item,
                    substr(coalesce(
                        CASE WHEN status = 'flagged' THEN json_extract(passages, '$[0].text')
@@ -143,7 +143,7 @@ def page_of(store: Store, filters: Filters, *, by_name: bool, size: int = PAGE_S
             LEFT JOIN members ON members.cluster = responses.cluster AND response_id = id
             LEFT JOIN standings ON response = number
             WHERE number IN {LISTED} {STRONGEST_FIRST}""",
-        (json.dumps(numbers[:size]),),
+        numbers[:size],
     )
     counted = min(len(numbers), MOST_COUNTED)
     return QueuePage([QueueRow(*row) for row in rows], before, before + counted, len(numbers) == counted)
