@@ -7,6 +7,8 @@ from pathlib import Path
 
 from speechplag.errors import InputError
 from speechplag.identity import id_key
+from speechplag.io.bank_editing import add_sources, remove_source
+from speechplag.io.banks import read_bank
 from speechplag.io.cache import cache_folder
 from speechplag.records import Source
 from speechplag.run.store import Store, clusters
@@ -23,8 +25,6 @@ def add_cluster_to_bank(
 
     Raises `InputError` if the run has no such cluster, or if `id` is taken and `overwrite` is not set.
     """
-    from speechplag.io.bank_editing import add_sources
-
     source = _as_source(store, cluster_id, id)
     if source is None:
         known = ", ".join(clusters.largest(store, 10)) or "none"
@@ -56,18 +56,12 @@ def banks_of(store: Store) -> list[Path]:
 
 def naming(bank: Path, people: list[str]) -> list[str]:
     """The ids of the sources whose `from_speakers` has one of these people."""
-    from speechplag.io.banks import read_bank
-
-    return [
-        source.id for source in read_bank(bank).sources if set(people) & set(map(id_key, source.speakers))
-    ]
+    sources = read_bank(bank).sources
+    return [source.id for source in sources if set(people) & set(map(id_key, source.speakers))]
 
 
 def rebuild_without(store: Store, bank: Path, people: list[str]) -> tuple[str, ...]:
     """Make again, or remove, each source that this run made from these people's words. Returns their ids."""
-    from speechplag.io.bank_editing import add_sources, remove_source
-    from speechplag.io.banks import read_bank
-
     records = clusters.bankings_of(store, bank, people)
     sources = read_bank(bank).sources if records else []
     theirs = {source.id: record for record in records for source in sources if record.describes(source)}

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from speechplag.asr import AsrSettings
 from speechplag.errors import InputError, ModelError
+from speechplag.io.responses import ResponseBatch, read_responses
 from speechplag.listening import listen, listening_key, prepare_to_listen
 from speechplag.run.progress import SCORING, Progress, unreported
 from speechplag.run.settings import RunSettings
@@ -20,9 +21,6 @@ from speechplag.run.steps.intake import add, discard_unused_audio
 from speechplag.run.store import Store, past_runs, stages
 from speechplag.run.store.facts import Fact
 from speechplag.run.summary import Summary, summarize
-
-if TYPE_CHECKING:
-    from speechplag.io.responses import ResponseBatch
 
 Inputs = Path | str | Iterable[Path | str]
 
@@ -128,18 +126,14 @@ class Scorer:
 
 
 @contextmanager
-def _reading(store: Store, paths: list[Path], settings: RunSettings) -> Iterator["ResponseBatch"]:
+def _reading(store: Store, paths: list[Path], settings: RunSettings) -> Iterator[ResponseBatch]:
     """The inputs, which are let go after the block: from then on the store is read a page at a time."""
-    from speechplag.io.responses import ResponseBatch, read_responses
-
     exclude = [store.folder, *settings.files.values(), *settings.against]
     exclude += filter(tables.is_own, store.folder.iterdir())
+    batch = ResponseBatch([], [])
     try:
-        batch = (
-            read_responses(paths, unpack_to=store.unpacking_folder, exclude=exclude)
-            if paths
-            else ResponseBatch([], [])
-        )
+        if paths:
+            batch = read_responses(paths, unpack_to=store.unpacking_folder, exclude=exclude)
         yield batch
         batch.responses.clear()
     finally:

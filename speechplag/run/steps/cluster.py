@@ -70,9 +70,8 @@ class StoredCohort:
         return [words_only(response) for page in self._store.pages(ids) for response in page]
 
     def _stored_edition(self) -> object:
-        return [
-            self._store.fact(name) for name in (Fact.COHORT_EDITION, Fact.ITEMS, Fact.BACKGROUND_SIGNATURE)
-        ]
+        names = (Fact.COHORT_EDITION, Fact.ITEMS, Fact.BACKGROUND_SIGNATURE)
+        return [self._store.fact(name) for name in names]
 
     def _save(self, cohort: "Cohort") -> None:
         store = self._store

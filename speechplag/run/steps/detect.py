@@ -25,10 +25,9 @@ def stored_background(store: Store) -> "Background | None":
     signature = store.fact(Fact.BACKGROUND_SIGNATURE)
     if signature is None:
         return None
-    background = _in_memory.get((store.folder, signature)) or Background.from_bytes(
-        store.fact(Fact.BACKGROUND)
-    )
-    return _in_memory.setdefault((store.folder, signature), background)
+    key = (store.folder, signature)
+    background = _in_memory.get(key) or Background.from_bytes(store.fact(Fact.BACKGROUND))
+    return _in_memory.setdefault(key, background)
 
 
 def fit_background(store: Store, detector: "Detector", batch: Sequence[str]) -> "Background | None":

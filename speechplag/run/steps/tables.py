@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from speechplag.errors import RunError
+from speechplag.io.writing import write_table
 from speechplag.run.store import FILE_NAME, Store, results
 from speechplag.run.store.facts import Fact
 
@@ -11,8 +12,7 @@ _TABLES = RESULTS, FEATURES, WORKBOOK = "results.csv", "features.csv", "results.
 
 
 def export(store: Store) -> None:
-    from speechplag.io.writing import write_table
-
+    """Write the run's tables from its store. Raises `InputError` if one cannot be written."""
     for name in _TABLES:
         # What a killed export left behind holds transcripts too.
         for partial in store.folder.glob(f".{name}.*.partial"):
