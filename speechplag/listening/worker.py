@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 BASE_TIME_LIMIT = 180
 _SMALL_MODEL_FACTOR, _LARGE_MODEL_FACTOR = 2, 20
 
-_loading = Lock()
+#: Tasks feed the recognizer in turn, so that the first is done early and not all of them late.
+_feeding = Lock()
 
 
 class AudioFile(NamedTuple):
@@ -48,10 +50,6 @@ def transcribe(
 
     if version != __version__:
         raise ModelError(f"a worker has speechplag {__version__}; install {version} on every worker")
-    set_time_limit(None)  # The model may have to be downloaded.
-    with _loading:
-        recognizer, delivery_thread = _load(settings, threads)
-    set_time_limit(BASE_TIME_LIMIT)
     factor = _SMALL_MODEL_FACTOR if settings.model.startswith(("tiny", "base")) else _LARGE_MODEL_FACTOR
     unfinished: dict[str, Samples] = {}
     results: list[Heard] = []
@@ -65,12 +63,18 @@ def transcribe(
                 continue
             set_time_limit(BASE_TIME_LIMIT + factor * sum(map(len, unfinished.values())) / SAMPLE_RATE)
             yield recording.audio_hash, samples
+        turn.close()
 
-    # Delivery is measured on a side thread, so that the recognizer never waits for it.
-    measuring = [
-        (audio_hash, heard, delivery_thread.submit(measure_delivery, unfinished.pop(audio_hash), heard.words))
-        for audio_hash, heard in recognizer.recognize(decoded())
-    ]
+    set_time_limit(None)  # Neither waiting for a turn nor downloading the model counts.
+    with ExitStack() as turn:
+        turn.enter_context(_feeding)
+        recognizer, side_thread = _load(settings, threads)
+        set_time_limit(BASE_TIME_LIMIT)
+        # The recognizer never waits for delivery to be measured.
+        measuring = [
+            (audio_hash, heard, side_thread.submit(measure_delivery, unfinished.pop(audio_hash), heard.words))
+            for audio_hash, heard in recognizer.recognize(decoded())
+        ]
     for audio_hash, heard, delivery in measuring:
         results.append(replace(heard, audio_hash=audio_hash, delivery=delivery.result()))
     return results
@@ -80,9 +84,9 @@ def transcribe(
 def _load(settings: asr.AsrSettings, threads: int | None) -> tuple["asr.Recognizer", ThreadPoolExecutor]:
     from speechplag.features.delivery import warm_up
 
-    recognizer, delivery_thread = asr.Recognizer(settings, threads), ThreadPoolExecutor(1)
-    delivery_thread.submit(warm_up)
-    return recognizer, delivery_thread
+    recognizer, side_thread = asr.Recognizer(settings, threads), ThreadPoolExecutor(1)
+    side_thread.submit(warm_up)
+    return recognizer, side_thread
 
 
 def _decode(recording: AudioFile) -> "Samples":
