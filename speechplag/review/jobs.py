@@ -8,23 +8,10 @@ from pathlib import Path
 
 from speechplag.listening.processes import ProcessPool
 from speechplag.run import Store
-from speechplag.run.store.accounts import Account
-from speechplag.run.store.jobs import DONE, FAILED, WAITING, Job, add, find, latest, unscored, waiting
-
-__all__ = ["DONE", "FAILED", "WAITING", "Job", "find", "latest", "unscored", "waiting"]
-
-#: The fact that says why posted responses are not being scored.
-TROUBLE = "scoring_trouble"
-#: The fact that holds the latest posted response's number, until it is scored and in the run's tables.
-POSTED = "latest_posted"
 
 
 def uploads_folder(store: Store) -> Path:
     return store.folder / "uploads"
-
-
-def accept(store: Store, account: Account, folder: str = "") -> int:
-    return add(store, account.name, folder)
 
 
 class WorkerProcess:

@@ -10,9 +10,12 @@ from threading import Event, Lock
 
 from speechplag import run
 from speechplag.errors import SpeechplagError
-from speechplag.review import jobs, uploads
+from speechplag.review import uploads
+from speechplag.review.jobs import uploads_folder
 from speechplag.run import RunBusy, Store
-from speechplag.run.store.jobs import Job, update
+from speechplag.run.store import jobs
+from speechplag.run.store.facts import Fact
+from speechplag.run.store.jobs import Job
 
 #: The tables are rewritten once posts have paused this long, since in a large run that takes a while.
 _QUIET_SECONDS = 5
@@ -32,11 +35,12 @@ class JobRunner:
         while waiting := jobs.waiting(self.store):
             self._do(waiting[0])
         # What an interrupted `speechplag score` left is for that command to finish, with its own options.
-        if self.store.fact(jobs.POSTED) and jobs.unscored(self.store) and time.monotonic() > self._retry_at:
+        posted = self.store.fact(Fact.LATEST_POSTED)
+        if posted and jobs.unscored(self.store) and time.monotonic() > self._retry_at:
             self._score_posted()
 
     def export_if_due(self) -> None:
-        posted = self.store.fact(jobs.POSTED)
+        posted = self.store.fact(Fact.LATEST_POSTED)
         if not posted or jobs.unscored(self.store):
             return
         try:
@@ -45,36 +49,36 @@ class JobRunner:
         except SpeechplagError as error:
             logging.warning("%s", error)
         with self.store.transaction():
-            if self.store.fact(jobs.POSTED) == posted:
-                self.store.set_fact(jobs.POSTED, None)
+            if self.store.fact(Fact.LATEST_POSTED) == posted:
+                self.store.set_fact(Fact.LATEST_POSTED, None)
 
     def _score_posted(self) -> None:
         try:
             self.scorer.score(export=False, wait=True)
-            self.store.set_fact(jobs.TROUBLE, None)
+            self.store.set_fact(Fact.SCORING_TROUBLE, None)
         except Exception as error:
-            self.store.set_fact(jobs.TROUBLE, _explain(error))
+            self.store.set_fact(Fact.SCORING_TROUBLE, _explain(error))
             self._retry_at = time.monotonic() + _RETRY_SECONDS
 
     def _do(self, job: Job) -> None:
-        folder = jobs.uploads_folder(self.store) / job.folder
+        folder = uploads_folder(self.store) / job.folder
         notes, state = job.message.splitlines(), jobs.DONE
         try:
             if job.attempts >= _MOST_ATTEMPTS:
                 raise SpeechplagError(f"Scoring was cut short {job.attempts} times, and has been given up.")
-            update(self.store, job, attempts=job.attempts + 1, stage="Reading the files", total=0)
+            jobs.update(self.store, job, attempts=job.attempts + 1, stage="Reading the files", total=0)
             if job.folder:
                 notes = [_without(folder, note) for note in self._take_in(folder)]
-                update(self.store, job, folder="", message="\n".join(notes))
+                jobs.update(self.store, job, folder="", message="\n".join(notes))
                 shutil.rmtree(folder)
-            update(self.store, job, stage="Loading")
+            jobs.update(self.store, job, stage="Loading")
             self.scorer.score(wait=True, progress=partial(self._report, job))
-            self.store.set_fact(jobs.TROUBLE, None)
+            self.store.set_fact(Fact.SCORING_TROUBLE, None)
         except Exception as error:
             notes, state = [_without(folder, _explain(error)), *notes], jobs.FAILED
             if job.folder:
                 shutil.rmtree(folder, ignore_errors=True)
-        update(self.store, job, state=state, folder="", message="\n".join(notes))
+        jobs.update(self.store, job, state=state, folder="", message="\n".join(notes))
 
     def _take_in(self, folder: Path) -> list[str]:
         while True:
@@ -87,7 +91,7 @@ class JobRunner:
     def _report(self, job: Job, stage: str, done: int, total: int) -> None:
         # An attempt that gets somewhere is not one of a series of crashes.
         attempts = {"attempts": 1} if 0 < done < total else {}
-        update(self.store, job, stage=stage, done=done, total=total, **attempts)
+        jobs.update(self.store, job, stage=stage, done=done, total=total, **attempts)
 
 
 def _explain(error: Exception) -> str:

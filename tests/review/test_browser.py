@@ -6,8 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from speechplag.review import jobs
-from speechplag.run.store import accounts
+from speechplag.run.store import accounts, jobs
 from speechplag.run.store.accounts import OWNER, Role
 from speechplag.run.store.decisions import decisions_on
 from tests.review.exam import (
@@ -172,7 +171,7 @@ def test_every_page_passes_axe_and_fits_the_screen(page, site, tmp_path, size, s
     page.goto(site.link)
     faults = []
     with site.store.sole_writer():
-        for address in [*addresses, f"{site.origin}/jobs/{jobs.accept(site.store, OWNER)}"]:
+        for address in [*addresses, f"{site.origin}/jobs/{jobs.add(site.store, OWNER.name, '')}"]:
             page.goto(address)
             violations = Axe().run(page).response["violations"]
             faults += [(address, v["id"], v["impact"], v["nodes"][0]["html"]) for v in violations]

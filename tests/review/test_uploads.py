@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechplag.io.banks import read_sources
-from speechplag.review import jobs, uploads
+from speechplag.review import uploads
+from speechplag.review.jobs import uploads_folder
 from speechplag.review.worker import JobRunner
 from speechplag.run import Store
+from speechplag.run.store import jobs
 from speechplag.run.store.accounts import OWNER
 from speechplag.run.store.decisions import standing_of
 from tests.review.exam import CANNED, CLUSTERED, SAMPLES, SPOKEN, zipped
@@ -23,9 +25,9 @@ def store(tmp_path):
 def upload(store, responses, sources=(), prompt=""):
     """Do an upload's work in this process."""
     sent = [[(name, io.BytesIO(content)) for name, content in files] for files in (responses, sources)]
-    number = jobs.accept(store, OWNER, uploads.keep(store, *sent, prompt))
+    number = jobs.add(store, OWNER.name, uploads.keep(store, *sent, prompt))
     JobRunner(store).work()
-    assert not any(jobs.uploads_folder(store).iterdir())
+    assert not any(uploads_folder(store).iterdir())
     return jobs.find(store, number)
 
 
@@ -64,7 +66,7 @@ def test_recordings_sent_with_a_table_are_each_read_once(store):
         (name, io.BytesIO(data))
         for name, data in [("a.csv", sheet), ("named.mp3", b"1"), ("other.mp3", b"2")]
     ]
-    folder = jobs.uploads_folder(store) / uploads.keep(store, sent, [], "")
+    folder = uploads_folder(store) / uploads.keep(store, sent, [], "")
     for _ in range(2):
         uploads.take_in(store, folder)
         kept = store.responses(statuses(store))
@@ -79,7 +81,7 @@ def test_a_bad_upload_says_why_and_stops_no_later_one(store):
 
 
 def test_an_upload_that_keeps_killing_the_worker_is_given_up(store):
-    number = jobs.accept(store, OWNER)
+    number = jobs.add(store, OWNER.name, "")
     store.db.execute("UPDATE jobs SET attempts = 5")
     JobRunner(store).work()
     assert jobs.find(store, number).state == jobs.FAILED
