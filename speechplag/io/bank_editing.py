@@ -25,13 +25,11 @@ _ADDED = "added_sources.csv"
 _REMOVED = ".removed"
 
 
-def add_source(bank: str | os.PathLike[str], source: Source, *, replace: bool = False) -> None:
-    """Add to a table or a folder. A bank that does not exist is created: a table if it is named as one."""
-    add_sources(bank, [source], replace=replace)
-
-
 def add_sources(bank: str | os.PathLike[str], sources: Iterable[Source], *, replace: bool = False) -> None:
-    """As `add_source`, reading and writing the bank once. If one id is taken, nothing is added."""
+    """Add to a table or a folder. A bank that does not exist is created: a table if it is named as one.
+
+    If an id is taken and `replace` is not set, raises `InputError` and adds nothing.
+    """
     bank = Path(bank)
     additions = _as_rows(sources)
     edits: dict[Path, Edit] = defaultdict(Edit)

@@ -8,7 +8,7 @@ import pytest
 
 from speechplag.errors import InputError
 from speechplag.io import limits
-from speechplag.io.bank_editing import add_source, add_sources, merge_sources, remove_source
+from speechplag.io.bank_editing import add_sources, merge_sources, remove_source
 from speechplag.io.banks import read_bank, read_sources
 from speechplag.records import Source
 
@@ -94,19 +94,19 @@ def test_a_scan_is_refused(tmp_path):
 @pytest.mark.parametrize("name", ["bank", "bank.csv", "bank.tsv", "bank.xlsx", "bank.jsonl"])
 def test_sources_survive_a_round_trip_through_a_new_bank(tmp_path, name):
     bank, plain = tmp_path / "new" / name, Source("007", "plain")
-    add_source(bank, plain)
-    add_source(bank, REBUILT)
+    add_sources(bank, [plain])
+    add_sources(bank, [REBUILT])
     assert read_sources(bank) == [plain, REBUILT]
     with pytest.raises(InputError, match="already has"):
-        add_source(bank, Source(REBUILT.id, "other"))
-    add_source(bank, Source(REBUILT.id, "other"), replace=True)
+        add_sources(bank, [Source(REBUILT.id, "other")])
+    add_sources(bank, [Source(REBUILT.id, "other")], replace=True)
     remove_source(bank, "007")
     assert read_sources(bank) == [Source(REBUILT.id, "other")]
     with pytest.raises(InputError, match="no source '007'"):
         remove_source(bank, "007")
     remove_source(bank, REBUILT.id)
     assert read_bank(bank).sources == []
-    add_source(bank, plain)
+    add_sources(bank, [plain])
     assert read_sources(bank) == [plain]
 
 
@@ -114,10 +114,10 @@ def test_sources_survive_a_round_trip_through_a_new_bank(tmp_path, name):
 def test_a_users_table_keeps_its_form(tmp_path, before, after):
     bank = tmp_path / "bank.csv"
     bank.write_bytes('My bank\r\nNote;ID;Text\r\n=A1;007;" café\nbar"\r\n\r\nx;8;b'.encode(before))
-    add_source(bank, REBUILT)
+    add_sources(bank, [REBUILT])
     assert read_sources(bank)[-1] == REBUILT
     remove_source(bank, REBUILT.id)
-    add_source(bank, Source("8", "new"), replace=True)
+    add_sources(bank, [Source("8", "new")], replace=True)
     expected = 'My bank\r\nNote;ID;Text;origin;from_speakers\r\n=A1;007;" café\nbar";;\r\n\r\nx;8;new;;\r\n'
     assert bank.read_bytes() == expected.encode(after)
 
@@ -128,7 +128,7 @@ def test_a_workbook_keeps_its_other_sheets_or_is_left_alone(tmp_path):
         book.active.append(row)
     book.create_sheet("Notes").append(["keep"])
     book.save(bank)
-    add_source(bank, REBUILT)
+    add_sources(bank, [REBUILT])
     book = openpyxl.load_workbook(bank)
     assert (book.active["C2"].value, book["Notes"]["A1"].value, read_sources(bank)[1]) == (
         4.5,
@@ -147,8 +147,8 @@ def test_a_users_document_is_set_aside_and_never_destroyed(tmp_path):
     for text in ("first", "second"):
         (tmp_path / "a.txt").write_text(text)
         with pytest.raises(InputError, match="cannot take more"):
-            add_source(tmp_path / "a.txt", REBUILT)
-        add_source(tmp_path, Source("a", "new"), replace=True)
+            add_sources(tmp_path / "a.txt", [REBUILT])
+        add_sources(tmp_path, [Source("a", "new")], replace=True)
         assert texts(tmp_path) == {"a": "new"}
         remove_source(tmp_path, "a")
     assert {path.read_text() for path in (tmp_path / ".removed").iterdir()} == {"first", "second"}
@@ -156,13 +156,13 @@ def test_a_users_document_is_set_aside_and_never_destroyed(tmp_path):
 
 def test_additions_at_the_same_time_are_all_kept(tmp_path):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda n: add_source(tmp_path / "bank.csv", Source(str(n), "text")), range(8)))
+        list(pool.map(lambda n: add_sources(tmp_path / "bank.csv", [Source(str(n), "text")]), range(8)))
     assert len(texts(tmp_path / "bank.csv")) == 8
 
 
 def test_adding_fills_a_row_that_has_the_id_and_no_text(tmp_path):
     (tmp_path / "bank.csv").write_text("id,text,note\n1,,to do\n")
-    add_source(tmp_path / "bank.csv", Source("1", "found"))
+    add_sources(tmp_path / "bank.csv", [Source("1", "found")])
     assert (tmp_path / "bank.csv").read_text() == "id,text,note\n1,found,to do\n"
 
 
@@ -179,7 +179,7 @@ def test_many_sources_are_added_all_or_none(tmp_path, name):
 
 
 def test_merging_keeps_every_text_once(tmp_path):
-    add_source(tmp_path, Source("1", "a"))
+    add_sources(tmp_path, [Source("1", "a")])
     upload = [Source("1", "b"), Source("2", "a"), Source("1", "c")]
     assert [source.id for source in merge_sources(tmp_path, upload)] == ["1 (2)", "1 (3)"]
     assert merge_sources(tmp_path, upload) == []
