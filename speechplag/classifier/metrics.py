@@ -91,9 +91,8 @@ class Forecast:
 
         low, high = wilson_interval(round(false_flag_rate * negatives), negatives)
         expected, interval = counts(false_flag_rate), (counts(high).precision, counts(low).precision)
-        return cls(
-            prevalence, expected.precision, interval, expected.f1, expected.caught + expected.false_flags
-        )
+        flagged_share = expected.caught + expected.false_flags
+        return cls(prevalence, expected.precision, interval, expected.f1, flagged_share)
 
     def __str__(self) -> str:
         low, high = self.precision_interval

@@ -84,12 +84,11 @@ def evaluate(
     responses, unreadable = hear_all(given, asr, progress=progress)
     sides = divide(responses, hold_out, folds, test_forms)
     measurer = Measurer(detector, responses, alone=alone, progress=progress)
-    planned, rivals = {}, set()
-    if kept_apart := sides[0].hold_out:
-        planned = plan_experiments(kept_apart, measurer.families) if experiments else {}
-        rivals = {baseline_method(measurer.families)} | {
-            m for named in planned.values() for m in named.values()
-        }
+    kept_apart = sides[0].hold_out
+    planned = plan_experiments(kept_apart, measurer.families) if experiments and kept_apart else {}
+    rivals = {method for named in planned.values() for method in named.values()}
+    if kept_apart:
+        rivals.add(baseline_method(measurer.families))
     recipe = replace(recipe, features=features_of(measurer.families))
     held_out = run_folds(measurer, sides, fixed or recipe, rivals)
 

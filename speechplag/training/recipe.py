@@ -75,9 +75,8 @@ class Recipe:
 
         first_row = seen.first_rows()
         first = first_row == np.arange(len(labels))
-        training = Training(
-            plagiarized=int(labels[first].sum()), honest=int((~labels[first]).sum()), note=note
-        )
+        honest, plagiarized = np.bincount(labels[first]).tolist()
+        training = Training(plagiarized=plagiarized, honest=honest, note=note)
         # The log-odds are to hold at the prevalence among the responses, however often a class is repeated.
         repetition = np.full(len(labels), logit(labels.mean()) - logit(training.prevalence))
         wording, log_odds = fit_scorer(seen, worded, groups, repetition, grid)
@@ -153,7 +152,7 @@ def train(
 
     Raises:
         InputError: The set cannot be read or learnt from, or no threshold meets `operating_point`.
-        ModelError: `out` cannot be written, or holds something else than a model.
+        ModelError: `out` cannot be written, or holds something that is not a model.
     """
     recipe = Recipe(classifier, hold_out, operating_point, prevalence)
     if out is not None:
