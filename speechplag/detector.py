@@ -2,48 +2,41 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
-from speechplag.alignment.config import SEARCH
-from speechplag.alignment.matching import all_matches, shortlists
-from speechplag.alignment.passages import passages_of, timed
+from speechplag import reasons
+from speechplag.alignment.passages import timed_sentences
 from speechplag.alignment.prompt_mask import PromptMask
+from speechplag.alignment.voices import not_own, other_voices
 from speechplag.asr import AsrSettings
 from speechplag.classifier import Model, load_model
 from speechplag.cohort.background import background_sample, fit_background
 from speechplag.cohort.config import BACKGROUND
 from speechplag.errors import InputError
-from speechplag.features import delivery, passage, similarity
 from speechplag.features.bank import Bank
+from speechplag.features.extraction import measure, why_not_assessed
+from speechplag.features.style import (
+    ScriptedThreshold,
+    StyleModel,
+    load_style_model,
+    measure_style,
+    scripted_threshold,
+)
 from speechplag.io.banks import read_items, read_sources
 from speechplag.io.responses import read_responses
 from speechplag.listening import listen
-from speechplag.lm.assessable import why_unscorable
 from speechplag.lm.background import Background
-from speechplag.lm.utterance import Utterance
-from speechplag.records import Measurement, Response, Result, Source, Status
-from speechplag.text.encoding import Integers
+from speechplag.records import Item, ItemKind, Measurement, Response, Result, Source, Status, Style
 from speechplag.version import __version__
 
 PathLike = str | os.PathLike[str]
 
-_NOTHING_TO_COMPARE = "nothing to compare with: no sources, and no other speakers"
-
-FEATURE_FAMILIES: dict[str, dict[str, str]] = {
-    "bleu": similarity.BLEU_FEATURES,
-    "lsa": similarity.LSA_FEATURES,
-    "wordnet": similarity.WORDNET_FEATURES,
-    "passage": passage.FEATURES,
-    "delivery": delivery.FEATURES,
-}
-
 _CHUNK = 500
+#: The share of scripted answers is estimated from at most this many.
+_STYLE_SAMPLE = 4000
 
 
 class Detector:
@@ -52,8 +45,9 @@ class Detector:
     Args:
         sources: A bank's path, a mapping of id to text, `Source` records, or None for no bank.
         model: A model's path, the name of a shipped one, or a `Model`. None is the default model.
-        items: A table's path, or a mapping of item to prompt. That text counts for nothing.
+        items: A table's path, or a mapping of item to prompt or to `Item`. That text counts for nothing.
         asr_model: The Whisper model. It, `engine` and `device` are as in `asr.AsrSettings`.
+        scripted: Also judge whether a response reads like written text.
         thesaurus: Take `wn_lin` from nltk's `lin_thesaurus`, if that is installed.
 
     Raises:
@@ -64,20 +58,37 @@ class Detector:
         self,
         sources: PathLike | Mapping[str, str] | Iterable[Source] | None,
         model: PathLike | Model | None = None,
-        items: PathLike | Mapping[str, str] | None = None,
+        items: PathLike | Mapping[str, str | Item] | None = None,
         *,
         asr_model: str = "base.en",
         engine: str = "fast",
         device: str = "auto",
+        scripted: bool = True,
         thesaurus: bool = False,
     ) -> None:
         self.sources = _as_sources(sources)
-        self.items = dict(read_items(Path(items)) if isinstance(items, str | os.PathLike) else items or {})
+        self.items = _as_items(items)
         self.asr = AsrSettings(model=asr_model, engine=engine, device=device)
-        self._bank = Bank(self.sources, thesaurus=thesaurus) if self.sources else None
-        self._prompts = PromptMask(self.items)
+        self.scripted, self._thesaurus = scripted, thesaurus
+        self._prepare()
         if model is not None:
             self.model = load_model(os.fspath(model) if isinstance(model, os.PathLike) else model)
+
+    def _prepare(self) -> None:
+        self._bank = Bank(self.sources, thesaurus=self._thesaurus) if self.sources else None
+        self._prompts = PromptMask(self.items)
+
+    def __getstate__(self) -> dict[str, object]:
+        # The indexes are in the cache, where the copy finds them again.
+        return {name: value for name, value in vars(self).items() if name not in ("_bank", "_prompts")}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._prepare()
+
+    @cached_property
+    def _style_model(self) -> StyleModel:
+        return load_style_model()
 
     @cached_property
     def model(self) -> Model:
@@ -115,13 +126,16 @@ class Detector:
         *,
         refine: bool = True,
         background: Background | None = None,
+        scripted_threshold: ScriptedThreshold | None = None,
     ) -> list[Result]:
         """Score a batch of responses against the bank.
 
         Args:
             responses: `Response` records, or paths of recordings, folders, ZIPs and tables.
-            refine: Learn what is common phrasing from the batch itself, if it is large enough.
+            refine: Learn from the batch itself, if it is large enough, what is common phrasing and how
+                many answers are scripted.
             background: What `fit_background` learnt from another batch, to use instead.
+            scripted_threshold: Likewise, from `fit_scripted_threshold`.
 
         Returns:
             One result for each response, in order.
@@ -135,16 +149,26 @@ class Detector:
             background = self.fit_background(batch)
         measurements = self.measure(batch, background)
         scores = self.model.score([measurement.features for measurement in measurements]).tolist()
+        styles = [self._style(*pair) for pair in zip(batch, measurements, strict=True)]
+        threshold = scripted_threshold or self._threshold(batch if refine else [], styles)
         signature = self._signature(background)
-        return [self._result(*row, signature) for row in zip(batch, measurements, scores, strict=True)]
+        rows = zip(batch, measurements, scores, styles, strict=True)
+        return [self._result(*row, threshold, signature) for row in rows]
+
+    def fit_scripted_threshold(self, responses: Sequence[Response]) -> ScriptedThreshold:
+        """The threshold for `scripted` that suits this batch, and the share of scripted answers in it."""
+        sample = _sample(responses, _STYLE_SAMPLE)
+        measurements = measure(sample, None, self._prompts, None, paper=False)
+        return self._threshold(sample, list(map(self._style, sample, measurements)))
 
     def fit_background(self, responses: Sequence[Response]) -> Background | None:
         """What is common phrasing in this batch, or None if it has too few speakers to tell."""
         if len(responses) < BACKGROUND.min_speakers:
             return None
-        chosen = set(background_sample(response.id for response in responses))
-        sample = sorted((r for r in responses if r.id in chosen), key=lambda response: response.id)
-        usable = [(r, u) for r in sample if not why_unscorable(u := self._prompts.utterance(r))]
+        sample = _sample(responses, BACKGROUND.max_responses)
+        usable = [
+            (r, u) for r in sample if not why_not_assessed(r, u := self._prompts.utterance(r), self._prompts)
+        ]
         return fit_background(
             [response.id for response, _ in usable],
             [response.person for response, _ in usable],
@@ -166,56 +190,72 @@ class Detector:
         self, responses: Sequence[Response], background: Background | None = None, *, paper: bool = True
     ) -> list[Measurement]:
         """Features and passages of responses that need no more listening, without a verdict."""
-        measurements: list[Measurement] = []
-        # The paper's kernels release the interpreter, so they run beside the alignment.
-        with ThreadPoolExecutor(1) as pool:
-            for start in range(0, len(responses), _CHUNK):
-                chunk = responses[start : start + _CHUNK]
-                utterances = [self._prompts.utterance(response).against(background) for response in chunk]
-                if self._bank is None:
-                    measurements += map(_unmatched, chunk, utterances)
-                    continue
-                index = self._bank.index
-                rows = pool.submit(self._bank.paper_features, utterances) if paper else None
-                longest = max(len(utterance.codes) for utterance in utterances)
-                windows = shortlists(index, utterances, _shortlist_size(longest))
-                known = [self._prompts.covers(response.item) for response in chunk]
-                matched = [
-                    _matched(self._bank, *row) for row in zip(chunk, utterances, windows, known, strict=True)
-                ]
-                if rows is not None:
-                    matched = list(map(_with_paper_features, matched, rows.result().tolist()))
-                measurements += matched
-        return measurements
+        chunks = (responses[start : start + _CHUNK] for start in range(0, len(responses), _CHUNK))
+        return [
+            each
+            for chunk in chunks
+            for each in measure(chunk, self._bank, self._prompts, background, paper=paper)
+        ]
 
-    def _result(self, response: Response, measured: Measurement, score: float, signature: str) -> Result:
-        heard = response.heard
-        recognizer = heard.recognizer if heard and heard.recognizer else "none"
-        result = Result(
-            id=response.id,
-            status=Status.UNSCORABLE,
-            reason=measured.unscorable,
-            transcript=response.text,
-            features=measured.features,
-            signature=f"{signature}|asr:{recognizer}",
+    def _style(self, response: Response, measured: Measurement) -> Style | None:
+        if not self.scripted or measured.unscorable:
+            return None
+        style = measure_style(
+            response.text,
+            ignored=[*measured.task_words, *not_own(response)],
+            delivery=response.heard.delivery if response.heard else None,
+            model=self._style_model,
         )
-        if error := _error(response):
-            return replace(result, status=Status.ERROR, reason=error)
+        if style is None or response.heard is None:
+            return style
+        return replace(style, sentences=timed_sentences(style.sentences, response))
+
+    def _may_be_scripted(self, response: Response) -> bool:
+        return self._prompts.kind(response.item) == ItemKind.OPEN
+
+    def _threshold(self, responses: Sequence[Response], styles: Sequence[Style | None]) -> ScriptedThreshold:
+        pairs = zip(responses, styles, strict=False)
+        scores = [style.score for response, style in pairs if style and self._may_be_scripted(response)]
+        return scripted_threshold(scores, self._style_model)
+
+    def _result(
+        self,
+        response: Response,
+        measured: Measurement,
+        score: float,
+        style: Style | None,
+        threshold: ScriptedThreshold,
+        signature: str,
+    ) -> Result:
+        is_compared = self._bank is not None and not measured.unscorable
         if measured.unscorable:
-            return result
-        if self._bank is None:
-            return replace(result, reason=_NOTHING_TO_COMPARE, assessable=True)
-        flagged = bool(self.model.flags(score, bool(measured.passages)))
-        return replace(
-            result,
-            status=Status.FLAGGED if flagged else Status.CLEAR,
-            score=float(score),
-            source=measured.source if flagged else "",
-            reason=_describe(measured) if flagged else "no source is followed closely enough to flag",
+            status, reason = Status.ERROR if response.fault else Status.UNSCORABLE, measured.unscorable
+        elif is_compared and self.model.flags(score, bool(measured.passages)):
+            status, reason = Status.FLAGGED, reasons.flagged(measured)
+        elif style and style.score >= threshold.threshold and self._may_be_scripted(response):
+            status, reason = Status.SCRIPTED, reasons.SCRIPTED
+        elif is_compared:
+            status, reason = Status.CLEAR, reasons.NO_SOURCE
+        else:
+            status, reason = Status.UNSCORABLE, reasons.NOTHING_TO_COMPARE
+        recognizer = response.heard.recognizer if response.heard else ""
+        others = tuple(other_voices(response))
+        return Result(
+            id=response.id,
+            status=status,
+            score=score if is_compared else None,
+            source=measured.source if status == Status.FLAGGED else "",
+            reason=reasons.with_other_voice(reason, bool(others)),
+            transcript=response.text,
             passages=measured.passages,
             coverage=measured.coverage,
-            path=self.model.explain(measured.features),
-            assessable=True,
+            features=measured.features,
+            path=self.model.explain(measured.features) if is_compared else (),
+            signature=f"{signature}|asr:{recognizer or 'none'}",
+            assessable=not measured.unscorable,
+            style=style,
+            task_words=measured.task_words,
+            other_voices=others,
         )
 
     def _signature(self, background: Background | None) -> str:
@@ -226,6 +266,7 @@ class Detector:
             "items": self._prompts.signature,
             "background": background.signature if background else "prior",
             "model": self.model.signature,
+            "style": self._style_model.digest if self.scripted else "none",
         }
         return "|".join(f"{name}:{value}" for name, value in parts.items())
 
@@ -249,64 +290,12 @@ def _as_responses(inputs: Iterable[Response | PathLike], unpack_to: Path) -> Ite
             yield from read_responses([Path(each)], unpack_to=unpack_to).responses
 
 
-def _error(response: Response) -> str:
-    return response.error or (response.heard.error if response.heard else "")
+def _as_items(items: PathLike | Mapping[str, str | Item] | None) -> dict[str, Item]:
+    if isinstance(items, str | os.PathLike):
+        return read_items(Path(items))
+    return {str(name): Item(item) if isinstance(item, str) else item for name, item in (items or {}).items()}
 
 
-def _shortlist_size(words: int) -> int:
-    # A long response has room for more sources.
-    return SEARCH.shortlist + words // SEARCH.words_per_window
-
-
-def _why_unscorable(response: Response, utterance: Utterance) -> str:
-    unheard = response.heard.unscorable if response.heard and response.transcript is None else ""
-    return _error(response) or unheard or why_unscorable(utterance)
-
-
-def _delivery(response: Response) -> dict[str, float]:
-    return dict(response.heard.delivery) if response.heard else {}
-
-
-def _unmatched(response: Response, utterance: Utterance) -> Measurement:
-    return Measurement(_delivery(response), unscorable=_why_unscorable(response, utterance))
-
-
-def _matched(
-    bank: Bank, response: Response, utterance: Utterance, windows: Integers, task_known: bool
-) -> Measurement:
-    if _why_unscorable(response, utterance):
-        return _unmatched(response, utterance)
-    windows = bank.without_own_words(windows[: _shortlist_size(len(utterance.codes))], response.person)
-    matches = list(all_matches(utterance, bank.index, windows))
-    passages, covered = [], np.zeros(len(utterance.codes), bool)
-    for match in matches:
-        source = bank.sources[match.text]
-        located = passages_of(
-            match, response.text, utterance.tokens, source.id, source.text, bank.tokens(match.text)
-        )
-        passages += timed(located, response)
-        covered |= (match.passage >= 0) & (utterance.odds > 0)
-    coverage = float(covered.mean()) if passages else 0.0
-    answer = bank.answer_around(matches[0]) if matches else range(0)
-    features = passage.passage_features(
-        utterance, matches, answer, bank.index.chance_bits, task_known=task_known
-    )
-    return Measurement(features | _delivery(response), tuple(passages), coverage)
-
-
-def _with_paper_features(measured: Measurement, row: list[float]) -> Measurement:
-    if measured.unscorable:
-        return measured
-    return replace(
-        measured, features=dict(zip(similarity.FEATURES, row, strict=True)) | dict(measured.features)
-    )
-
-
-def _describe(measured: Measurement) -> str:
-    sources = list(dict.fromkeys(passage.source for passage in measured.passages))
-    agreeing = len({span[:2] for passage in measured.passages for span in passage.matches})
-    count = len(measured.passages)
-    return (
-        f"{agreeing} words agree with {'source' if len(sources) == 1 else 'sources'} {', '.join(sources)} "
-        f"in {count} passage{'s' * (count > 1)}, covering {measured.coverage:.0%} of the response"
-    )
+def _sample(responses: Sequence[Response], size: int) -> list[Response]:
+    chosen = set(background_sample(response.id for response in responses)[:size])
+    return sorted((each for each in responses if each.id in chosen), key=lambda response: response.id)

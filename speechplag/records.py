@@ -15,9 +15,34 @@ from speechplag.identity import id_key
 class Status(StrEnum):
     FLAGGED = "flagged"
     SHARED = "shared"
+    SCRIPTED = "scripted"
     CLEAR = "clear"
     UNSCORABLE = "unscorable"
     ERROR = "error"
+
+
+class ItemKind(StrEnum):
+    OPEN = "open"
+    #: A script is allowed, so an answer is never `scripted`.
+    PREPARED = "prepared"
+    #: Read aloud, so not assessed.
+    READ = "read"
+
+
+#: The name of the item whose text is allowed in every item.
+EVERY_ITEM = "*"
+
+
+class Item(NamedTuple):
+    """A task: its prompt and stimulus, which candidates may repeat, and the kind of answer it asks for."""
+
+    text: str = ""
+    kind: ItemKind = ItemKind.OPEN
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +53,10 @@ class Word:
     start: float
     end: float
     probability: float
+    #: Counted from 1, where the recording's channels hold different speech and were heard apart.
+    channel: int | None = None
+    #: Whether someone other than the candidate says it.
+    other_voice: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +107,11 @@ class Response:
         return self.heard.text if self.heard else ""
 
     @property
+    def fault(self) -> str:
+        """Why the input or its recording could not be read, or empty."""
+        return self.error or (self.heard.error if self.heard else "")
+
+    @property
     def person(self) -> str:
         """Who spoke, as an `id_key`. A response with no named speaker stands for a person of its own."""
         return id_key(self.speaker or self.id)
@@ -124,6 +158,8 @@ class Passage:
     #: Set when the other text is a recorded response.
     source_start_time: float | None = None
     source_end_time: float | None = None
+    #: As in `Word`.
+    channel: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,10 +192,17 @@ class Measurement:
     features: Mapping[str, float] = field(default_factory=dict)
     #: Those of the strongest source come first.
     passages: tuple[Passage, ...] = ()
-    #: Share of the response's words inside passages, 0 to 1.
-    coverage: float = 0.0
+    #: How many of the candidate's words agree in the passages, and how many there are.
+    agreeing: int = 0
+    words: int = 0
+    #: Where the response quotes its task.
+    task_words: tuple[Span, ...] = ()
     #: Why the response cannot be assessed, or empty.
     unscorable: str = ""
+
+    @property
+    def coverage(self) -> float:
+        return self.agreeing / max(1, self.words)
 
     @property
     def source(self) -> str:
@@ -179,6 +222,7 @@ class Result:
     reason: str = ""
     transcript: str = ""
     passages: tuple[Passage, ...] = ()
+    #: The share of the candidate's words that agree in the passages, 0 to 1.
     coverage: float = 0.0
     features: Mapping[str, float] = field(default_factory=dict)
     #: The tree's steps, in plain words.
@@ -186,6 +230,16 @@ class Result:
     signature: str = ""
     #: Whether the words could be judged. An `unscorable` result has this if only a bank was lacking.
     assessable: bool = False
+    #: None for a response that is not assessed, or too short to have a style.
+    style: Style | None = None
+    #: Stretches of the transcript that count for nothing: the task's own words, and someone else's.
+    task_words: tuple[Span, ...] = ()
+    other_voices: tuple[Span, ...] = ()
+
+    @property
+    def scripted(self) -> float | None:
+        """How much the response reads like written text, from 0 to 1."""
+        return self.style.score if self.style else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ def detector():
 def test_a_recitation_is_flagged_with_its_evidence(detector):
     result = detector.check_text(misheard(LIGHTHOUSE, 0.28, 0))
     assert (result.status, result.source) == (Status.FLAGGED, "lighthouse")
-    assert result.coverage > 0.8
+    assert 0.7 < result.coverage < 0.8
     assert "lighthouse" in result.reason
     assert any("bits" in step for step in result.path)
     assert {"bleu_11", "lsa", "wn_lin", "passage_bits"} <= result.features.keys()
@@ -181,7 +181,9 @@ def test_a_background_fitted_before_the_source_was_known_does_not_hide_it():
 
 
 def test_a_source_made_from_ones_own_words_alone_flags_only_others():
-    detector = Detector([Source("own", LIGHTHOUSE, speakers=("p1",)), Source("bakery", BAKERY)])
+    detector = Detector(
+        [Source("own", LIGHTHOUSE, speakers=("p1",)), Source("bakery", BAKERY)], scripted=False
+    )
     author, other = (Response(name, transcript=LIGHTHOUSE, speaker=name) for name in ("p1", "p2"))
     assert [r.status for r in detector.check_many([author, other])] == [Status.CLEAR, Status.FLAGGED]
 

@@ -61,9 +61,8 @@ class SearchConfig(NamedTuple):
     #: Lengths in words of task text: as people usually quote it, and at most.
     usual_quotation: int = 25
     longest_prompt: int = 55
-    #: The bits of a quotation of the item's own text, and of another's: ids may be missing or misspelt.
-    quotation_bits: float = 6.0
-    other_item_bits: float = 15.0
+    #: A quotation of the task's text has this many words in trigrams of it.
+    min_quotation: int = 5
     #: This many of the speaker's words inside a quotation are slips, and count as a part of it.
     max_slip: int = 2
 

@@ -1,6 +1,7 @@
 """An inverted index of n-grams, which finds the few windows of many texts worth aligning with a response."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,10 +15,26 @@ from speechplag.text.encoding import Codes, Floats, Integers, Packed, gram_key
 
 
 class Speakers(NamedTuple):
-    """Who said each response and each indexed text, by number, so that nobody is matched with themselves."""
+    """Who said each response and each indexed text, and to which item, so that no retake is a match.
+
+    Each has a row of two numbers: the person, and the item or -1 for one that is not known.
+    """
 
     of_responses: Integers
     of_texts: Integers
+
+    @classmethod
+    def of(cls, people: Sequence[str], items: Sequence[str] | None = None) -> "Speakers":
+        """For searching a batch with itself. Without `items`, nobody is matched with themselves."""
+        numbers = {"": -1}
+        rows = np.full((len(people), 2), -1)
+        rows[:, 0] = [numbers.setdefault(person, len(numbers)) for person in people]
+        if items:
+            rows[:, 1] = [numbers.setdefault(item, len(numbers)) for item in items]
+        return cls(rows, rows)
+
+    def searching(self, rows: Sequence[int]) -> "Speakers":
+        return Speakers(self.of_responses[list(rows)], self.of_texts)
 
 
 class InvertedIndex(NamedTuple):
@@ -54,7 +71,7 @@ class InvertedIndex(NamedTuple):
 
     def shortlist(self, responses: Packed, odds: Floats, size: int, speakers: Speakers | None) -> Integers:
         """The `size` windows that share most rare wording with each response, best first, -1 padded."""
-        speakers = speakers or Speakers(np.empty(0, np.int64), np.empty(0, np.int64))
+        speakers = speakers or Speakers.of([])
         return _shortlist(self, responses, odds, size, speakers, SEARCH)
 
 
@@ -134,8 +151,10 @@ def _shortlist(
                         count += 1
                     scores[window] += weight
         if len(speakers.of_responses):
+            person, item = speakers.of_responses[response]
             for window in touched[:count]:
-                if speakers.of_texts[windows[window, 0]] == speakers.of_responses[response]:
+                other_person, other_item = speakers.of_texts[windows[window, 0]]
+                if other_person == person and (other_item == item or min(item, other_item) < 0):
                     scores[window] = 0.0
         _keep_best(scores, touched[:count], shortlists[response])
     return shortlists

@@ -29,6 +29,8 @@ class Match:
     #: Whether it is that very word, and counts.
     agrees: NDArray[np.bool_]
     earned: Floats
+    #: The bits that it loses, if it is that very word, for being given, taught, or said by other candidates.
+    common: Floats
     #: The words that the response was aligned with, and which text of an index they are from.
     other: Codes
     text: int = 0
@@ -49,6 +51,10 @@ class Match:
         along, aligned = np.zeros(self.place.max() + 1), np.flatnonzero(self.place >= 0)[::-1]
         along[self.place[aligned]] = self.earned[aligned]
         return along
+
+    @property
+    def common_bits(self) -> float:
+        return max(0.0, float(self.common.sum()))
 
     @property
     def bits_beyond_quotation(self) -> float:
@@ -78,11 +84,13 @@ def align(utterance: Utterance, codes: Codes) -> Match:
     """The alignment with one text of modest length."""
     count, part = len(utterance.codes), _part_most_like(utterance, codes)
     passage, place, earned = np.full(count, -1), np.full(count, -1), np.zeros(count)
+    caps = utterance.caps_for(codes)
     bits, passage[part], place[part], earned[part] = trace(
-        utterance.codes[part], utterance.odds[part], codes, utterance.caps_for(codes), USUAL
+        utterance.codes[part], utterance.odds[part], codes, caps, USUAL
     )
-    agrees = (place >= 0) & (codes[place] == utterance.codes) & (utterance.odds > 0)
-    return Match(bits, passage, place, agrees, earned, codes)
+    same = (place >= 0) & (codes[place] == utterance.codes)
+    common = same * np.log2(utterance.general_odds / np.minimum(utterance.odds, caps[place]).clip(min=1))
+    return Match(bits, passage, place, same & (utterance.odds > 0), earned, common, codes)
 
 
 def _part_most_like(utterance: Utterance, codes: Codes) -> slice:

@@ -1,29 +1,27 @@
 """Turns alignments into evidence: passages located in both texts, and in the audio."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from difflib import SequenceMatcher
-from itertools import accumulate
-from operator import itemgetter
 
 import numpy as np
 
 from speechplag.alignment.config import SEARCH
 from speechplag.alignment.matching import Match
-from speechplag.records import Passage, Response, WordMatch
-from speechplag.text import Tokens, tokenize
-
-#: Where a word starts in the text, and its start and end in seconds.
-WordTime = tuple[int, float, float]
+from speechplag.alignment.timing import seconds_of, timed_words, words_between
+from speechplag.alignment.voices import other_voices
+from speechplag.records import Passage, Response, WordMatch, WrittenSentence
+from speechplag.text import Tokens
 
 
 def passages_of(
-    match: Match, text: str, tokens: Tokens, source: str, source_text: str, source_tokens: Tokens
+    match: Match, response: Response, tokens: Tokens, source: str, source_text: str, source_tokens: Tokens
 ) -> Iterator[Passage]:
-    """A match's passages in the order spoken. Each begins and ends on a word that agrees."""
-    for number in range(match.passage.max(), -1, -1):
-        inside = match.passage == number
+    """A match's passages in the order spoken. Each begins and ends on a word that agrees, within one turn."""
+    text, interruptions = response.text, [span.start for span in other_voices(response)]
+    turn = np.searchsorted(interruptions, [start for start, _ in tokens.spans]) if interruptions else 0
+    part = match.passage * (len(interruptions) + 1) + turn
+    for number in dict.fromkeys(part[match.agrees].tolist()):
+        inside = part == number
         agreeing = np.flatnonzero(inside & match.agrees)
         if len(agreeing) < SEARCH.min_passage_words:
             continue
@@ -45,11 +43,12 @@ def passages_of(
 
 def timed(passages: Iterable[Passage], response: Response, other: Response | None = None) -> list[Passage]:
     """The passages with their times in the response's recording, and in the other's if it has one."""
-    ours, theirs = word_times(response), word_times(other) if other else []
+    ours, theirs = timed_words(response), timed_words(other) if other else []
     located = []
     for passage in passages:
-        start, end = _times(ours, passage.start, passage.end)
-        other_start, other_end = _times(theirs, passage.source_start, passage.source_end)
+        said = words_between(ours, passage.start, passage.end)
+        start, end = seconds_of(said)
+        other_start, other_end = seconds_of(words_between(theirs, passage.source_start, passage.source_end))
         located.append(
             replace(
                 passage,
@@ -57,30 +56,21 @@ def timed(passages: Iterable[Passage], response: Response, other: Response | Non
                 end_time=end,
                 source_start_time=other_start,
                 source_end_time=other_end,
+                channel=said[0].channel if said else None,
             )
         )
     return located
 
 
-def word_times(response: Response) -> list[WordTime]:
-    """When the words of a response's text were spoken. A typed word that was not heard is left out."""
-    if response.heard is None:
-        return []
-    words = response.heard.words
-    offsets = [0, *accumulate(len(word.text) + 1 for word in words)]
-    if response.transcript is None:
-        return [(offset, word.start, word.end) for offset, word in zip(offsets, words, strict=False)]
-    typed, heard = tokenize(response.transcript), tokenize(response.heard.text)
-    times = []
-    for i, j, size in SequenceMatcher(None, typed.words, heard.words, autojunk=False).get_matching_blocks():
-        for k in range(size):
-            word = words[bisect_right(offsets, heard.spans[j + k][0]) - 1]
-            times.append((typed.spans[i + k][0], word.start, word.end))
-    return times
+def timed_sentences(sentences: Iterable[WrittenSentence], response: Response) -> tuple[WrittenSentence, ...]:
+    words, located = timed_words(response), []
+    for sentence in sentences:
+        start, end = seconds_of(words_between(words, sentence.start, sentence.end))
+        located.append(replace(sentence, start_time=start, end_time=end))
+    return tuple(located)
 
 
-def _times(words: list[WordTime], start: int, end: int) -> tuple[float | None, float | None]:
-    # A passage may begin inside a recognized word, after a quotation mark or a hyphen.
-    first = max(0, bisect_right(words, start, key=itemgetter(0)) - 1)
-    last = bisect_left(words, end, key=itemgetter(0)) - 1
-    return (words[first][1], words[last][2]) if first <= last else (None, None)
+def word_counts(passages: Iterable[Passage], tokens: Tokens) -> tuple[int, int]:
+    """How many of a response's words agree in these passages, and how many it has. "Don't" is one word."""
+    agreeing = {match[:2] for passage in passages for match in passage.matches}
+    return len(agreeing), len(set(tokens.spans))

@@ -1,6 +1,5 @@
 """The stored detector model: calibrated scores, a threshold, and the reasons for a score."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import log
@@ -88,7 +87,7 @@ class Model(ModelFile):
 
     @cached_property
     def signature(self) -> str:
-        return f"{self.classifier}-{hashlib.sha256(self.to_json().encode()).hexdigest()[:10]}"
+        return f"{self.classifier}-{self.digest}"
 
     def score(self, rows: Sequence[Mapping[str, float]]) -> np.ndarray:
         """Each row's probability of recitation, at the model's prevalence."""

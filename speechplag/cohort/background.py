@@ -1,10 +1,9 @@
 """Fits a background on the responses of a batch that look like the speakers' own words.
 
-Counting recitations would make a popular canned answer look like common phrasing, while leaving out
-everyone who quotes the prompt would make the prompt look like a canned answer. They differ in length:
-a response is left out when it follows another text for longer than a prompt runs, or, where much of
-an item's cohort does so, for longer than a prompt is usually quoted. Utterance shared with an
-answer to another item is no prompt at any length, and a short opening shared with a longer source is one.
+Counting recitations would make a popular canned answer look like common phrasing. Leaving out everyone who
+follows another text would make a prompt, or a story that all retell, look like a canned answer. A prompt
+differs from a canned answer in length. Retellers differ from reciters in that nearly all of an item's
+speakers share scraps with someone, and few follow anyone closely.
 """
 
 import hashlib
@@ -19,14 +18,13 @@ from speechplag.cohort.config import BACKGROUND
 from speechplag.identity import same_item
 from speechplag.lm.background import Background
 from speechplag.lm.utterance import Utterance
-from speechplag.text.encoding import Packed
+from speechplag.text.encoding import Integers, Packed
 
 
 def background_sample(ids: Iterable[str]) -> list[str]:
     """The responses to fit on: all, or a random choice that does not depend on their order."""
-    return sorted(ids, key=lambda id: hashlib.sha256(id.encode(errors="replace")).digest())[
-        : BACKGROUND.max_responses
-    ]
+    shuffled = sorted(ids, key=lambda id: hashlib.sha256(id.encode(errors="replace")).digest())
+    return shuffled[: BACKGROUND.max_responses]
 
 
 def fit_background(
@@ -35,38 +33,64 @@ def fit_background(
     if len(set(people)) < BACKGROUND.min_speakers:
         return None
     batch = InvertedIndex.of(Packed.of(utterance.codes for utterance in utterances))
-    person = np.unique(people, return_inverse=True)[1]
-    nearest = _best_matches(utterances, batch, Speakers(person, person))
-    reach = np.array([match.reach if match else 0 for match in nearest])
-    if bank is not None:
-        for i, match in enumerate(_best_matches(utterances, bank, None)):
-            if match:
-                reach[i] = 0 if _reads_out_a_prompt(match, bank) else max(reach[i], match.reach)
-    across_items = np.array(
-        [
-            m is not None and not same_item(w.item, utterances[m.text].item)
-            for w, m in zip(utterances, nearest, strict=True)
-        ]
-    )
-    item = np.unique([utterance.item for utterance in utterances], return_inverse=True)[1]
-    following = np.bincount(item, weights=reach > SEARCH.usual_quotation)
-    crowded = following >= np.maximum(BACKGROUND.crowd_share * np.bincount(item), BACKGROUND.min_crowd)
-    longest = np.where(crowded[item], SEARCH.usual_quotation, SEARCH.longest_prompt)
-    counted = np.flatnonzero(~across_items & (reach <= longest)).tolist()
-    if len({people[i] for i in counted}) < BACKGROUND.min_speakers // 2:
+    nearest = _best_matches(utterances, batch, Speakers.of(people), BACKGROUND.scrap_bits)
+    names, item = np.unique([utterance.item for utterance in utterances], return_inverse=True)
+    sizes = np.bincount(item)
+    sharing = np.bincount(item, [match is not None for match in nearest])
+    convergent = (sharing >= BACKGROUND.convergent_share * sizes) & (sizes >= BACKGROUND.min_speakers)
+    counted = np.flatnonzero(~_looks_recited(utterances, nearest, bank, item, convergent[item])).tolist()
+    if len({people[row] for row in counted}) < BACKGROUND.min_counted:
         return None
-    kept = [utterances[i] for i in counted]
-    return Background.of([ids[i] for i in counted], [w.codes for w in kept], [w.item for w in kept])
+    return Background.of(
+        [ids[row] for row in counted],
+        [utterances[row].codes for row in counted],
+        [utterances[row].item for row in counted],
+        names[convergent].tolist(),
+    )
+
+
+def _looks_recited(
+    utterances: Sequence[Utterance],
+    nearest: Sequence[Match | None],
+    bank: InvertedIndex | None,
+    item: Integers,
+    convergent: np.ndarray,
+) -> np.ndarray:
+    """`nearest` is each response's best match in the batch, `item` numbers the items."""
+    reach, peak = np.zeros(len(item)), np.zeros(len(item))
+    across_items = np.zeros(len(item), bool)
+    in_bank = _best_matches(utterances, bank, None, BACKGROUND.suspect_bits) if bank else [None] * len(item)
+    for row, (other, source) in enumerate(zip(nearest, in_bank, strict=True)):
+        if other and other.bits > BACKGROUND.suspect_bits:
+            reach[row], peak[row] = other.reach, _peak_bits(other)
+            across_items[row] = not same_item(utterances[row].item, utterances[other.text].item)
+        if bank and source:
+            reach[row] = 0 if _reads_out_a_prompt(source, bank) else max(reach[row], source.reach)
+            peak[row] = max(peak[row], _peak_bits(source))
+    following = np.bincount(item, reach > SEARCH.usual_quotation)
+    crowded = (following >= np.maximum(BACKGROUND.crowd_share * np.bincount(item), BACKGROUND.min_crowd))[
+        item
+    ]
+    too_long = reach > np.where(crowded, SEARCH.usual_quotation, SEARCH.longest_prompt)
+    recited = across_items | (too_long & (~convergent | (peak > BACKGROUND.close_bits)))
+    # In a crowd of reciters, those who remember the text badly must not vouch for it either.
+    least_bits = np.where(convergent, BACKGROUND.suspect_bits, 0)
+    followed = np.arange(len(item))
+    for row, other in enumerate(nearest):
+        if other and crowded[row] and other.bits > least_bits[row] and other.reach > SEARCH.usual_quotation:
+            followed[row] = other.text
+    return recited | recited[followed] | (recited[followed[followed]] & ~convergent)
+
+
+def _peak_bits(match: Match) -> float:
+    return float(np.convolve(match.earned, np.ones(BACKGROUND.close_words)).max())
 
 
 def _best_matches(
-    utterances: Sequence[Utterance], index: InvertedIndex, speakers: Speakers | None
+    utterances: Sequence[Utterance], index: InvertedIndex, speakers: Speakers | None, bits: float
 ) -> list[Match | None]:
     pairs = zip(utterances, shortlists(index, utterances, 1, speakers), strict=True)
-    return [
-        next(all_matches(utterance, index, windows, first=BACKGROUND.suspect_bits), None)
-        for utterance, windows in pairs
-    ]
+    return [next(all_matches(utterance, index, windows, first=bits), None) for utterance, windows in pairs]
 
 
 def _reads_out_a_prompt(match: Match, bank: InvertedIndex) -> bool:

@@ -15,7 +15,7 @@ from speechplag.alignment.index import InvertedIndex
 from speechplag.alignment.matching import Match, align, all_matches, shortlists, upper_bounds
 from speechplag.cohort.config import CLUSTERING
 from speechplag.cohort.consensus import rebuild
-from speechplag.cohort.links import is_evidence
+from speechplag.cohort.links import is_evidence, is_same_answer
 from speechplag.cohort.roster import Roster
 from speechplag.identity import same_item
 from speechplag.lm.utterance import Utterance
@@ -65,10 +65,10 @@ class Clusterer:
         group, words = None, self._first_draft(seed, members[1])
         for _ in range(CLUSTERING.growth_rounds):
             words = rebuild(
-                words, [self.utterance(row) for row in self._one_each(members)[: CLUSTERING.max_voters]]
+                words, [self.utterance(row) for row in self.roster.distinct(members)[: CLUSTERING.max_voters]]
             )
             found = self._followers(words, members, taken) if words else {}
-            if len(self._one_each(list(found))) < 2:
+            if len(self.roster.distinct(found)) < 2:
                 break
             group = Group(words, found)
             # Someone linked with a member may say a part of the text that the draft still lacks.
@@ -88,15 +88,10 @@ class Clusterer:
                 start = max(0, strongest - CLUSTERING.max_text // 2)
         return utterance.tokens.words[start : start + CLUSTERING.max_text]
 
-    def _one_each(self, rows: list[int]) -> list[int]:
-        first: dict[str, int] = {}
-        for row in rows:
-            first.setdefault(self.roster.people[row], row)
-        return list(first.values())
-
     def _followers(self, words: list[str], members: list[int], taken: set[int]) -> dict[int, Match]:
         codes, needed = encode(words), CLUSTERING.join_bits + self.index.chance_bits
         items, known = {self.roster.items[row] for row in members}, set(members)
+        people = {self.roster.people[row] for row in members}
         waiting = (candidates_for(words, self.index) | known) - taken
         seen, found = set(waiting), {}
         while waiting:
@@ -106,6 +101,8 @@ class Clusterer:
             # A link with a member has shown already that what they share is more than a prompt.
             proven = not known.isdisjoint(self.graph.get(row, ()))
             may_quote = not proven and any(same_item(utterance.item, item) for item in items)
+            if {self.roster.people[row]} == people and not (proven or is_same_answer(utterance, match)):
+                continue
             if is_evidence(utterance, match, needed, same_item=may_quote):
                 found[row] = match
                 # A search returns few rows, so a popular text reaches the rest through their links.

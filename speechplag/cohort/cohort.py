@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from speechplag.alignment.index import InvertedIndex
 from speechplag.alignment.prompt_mask import PromptMask
+from speechplag.alignment.voices import own_text
 from speechplag.cohort import state as stored
 from speechplag.cohort.clustering import Clusterer, Graph, candidates_for, graph_of
 from speechplag.cohort.config import TASK_TEXT
@@ -16,7 +17,7 @@ from speechplag.cohort.task_text import task_texts
 from speechplag.identity import id_key
 from speechplag.lm.background import Background
 from speechplag.lm.utterance import Utterance, spoken_tokens
-from speechplag.records import Cluster, Response, TaskText
+from speechplag.records import Cluster, Item, Response, TaskText
 from speechplag.text.encoding import Codes, Packed, encode
 
 LookUp = Callable[[int], tuple[Response, Utterance]]
@@ -33,7 +34,7 @@ class Cohort:
     def __init__(
         self,
         *,
-        items: Mapping[str, str] | None = None,
+        items: Mapping[str, Item] | None = None,
         background: Background | None = None,
         state: bytes | None = None,
     ) -> None:
@@ -80,19 +81,11 @@ class Cohort:
             [*(_entry(r, earlier=True) for r in earlier), *(_entry(r, earlier=False) for r in added)]
         )
 
-        def read(row: int) -> tuple[Response, Utterance]:
-            name = roster.ids[row]
-            response = given[name] if name in given or fetch is None else fetch([name])[0]
-            return response, self._prompts.utterance(response)
-
-        spotted = self._spot_task_text(items, read)
-
         @lru_cache(maxsize=4 * _CHUNK)
         def look_up(row: int) -> tuple[Response, Utterance]:
-            response, utterance = read(row)
-            if utterance.item in spotted:
-                utterance = spotted[utterance.item].excuse(utterance)
-            return response, for_linking(utterance, self._background)
+            name = roster.ids[row]
+            response = given[name] if name in given or fetch is None else fetch([name])[0]
+            return response, for_linking(self._prompts.utterance(response), self._background)
 
         def look_up_timed(row: int) -> tuple[Response, Utterance]:
             response, utterance = look_up(row)
@@ -107,6 +100,7 @@ class Cohort:
         if had_others and given:
             touched |= self._members_echoed_by([roster.rows[name] for name in given])
         self._regrow(touched, gone, index, look_up, look_up_timed)
+        self._spot_task_text(items, look_up)
 
     def _link(self, rows: list[int], index: InvertedIndex, look_up: LookUp) -> set[int]:
         ids, touched = self._roster.ids, set()
@@ -144,33 +138,28 @@ class Cohort:
         for group in Clusterer(roster, index, graph, lambda row: look_up(row)[1]).groups(seeds, taken):
             heirs = Counter(old_names[row] for row in group.members if row in old_names)
             name = next((n for n, _ in heirs.most_common() if n not in used), f"c{findings.names_given + 1}")
-            cluster = describe(name, group, look_up_timed)
+            cluster = describe(name, group, roster, look_up_timed)
             rows = self._rows_of(cluster)
-            if len({roster.people[row] for row in rows}) >= 2 and not all(
-                roster.earlier[row] for row in rows
-            ):
+            if len(roster.distinct(rows)) >= 2 and not all(roster.earlier[row] for row in rows):
                 findings.names_given += name not in heirs
                 used.add(name)
                 kept.append(cluster)
         findings.clusters = sorted(kept, key=lambda cluster: (-len(cluster.members), cluster.id))
 
-    def _spot_task_text(self, items: set[str], look_up: LookUp) -> dict[str, PromptMask]:
-        """Look at these items again, and return the probable task text of every item that has some."""
+    def _spot_task_text(self, items: set[str], look_up: LookUp) -> None:
+        """Look at these items again. What a cluster's members say is its text, and not the task's."""
         roster, findings = self._roster, self._findings
+        clustered = {row for cluster in findings.clusters for row in self._rows_of(cluster)}
         speakers: dict[str, dict[str, int]] = defaultdict(dict)
         for row, item in enumerate(roster.items):
             wanted = item in items and len(speakers[item]) < TASK_TEXT.max_speakers
-            if wanted and not roster.earlier[row]:
+            if wanted and not roster.earlier[row] and row not in clustered:
                 speakers[item].setdefault(roster.people[row], row)
         findings.task_texts = [text for text in findings.task_texts if id_key(text.item) not in items]
         for _, people in sorted(speakers.items()):
             findings.task_texts += task_texts(list(people.values()), roster.texts, look_up)
-        texts: dict[str, str] = defaultdict(str)
-        for found in findings.task_texts:
-            texts[id_key(found.item)] += found.text + "\n"
-        return {item: PromptMask({item: text}) for item, text in texts.items()}
 
 
 def _entry(response: Response, *, earlier: bool) -> tuple[str, str, str, bool, Codes]:
-    codes = encode(spoken_tokens(response.text).words)
+    codes = encode(spoken_tokens(own_text(response)).words)
     return response.id, response.person, id_key(response.item), earlier, codes

@@ -8,10 +8,19 @@ class BackgroundConfig:
     """Which responses the background language model counts."""
 
     #: Fewer speakers than this say too little about what is common.
-    min_speakers: int = 20
+    min_speakers: int = 6
+    min_counted: int = 3
+    #: A background of fewer speakers than this serves its own batch, but is too thin to freeze with a run.
+    lasting_speakers: int = 20
     max_responses: int = 20_000
     #: A match of this many bits may be a recitation.
     suspect_bits: float = 45.0
+    #: An item's answers converge if this share of them have a scrap of so many bits in common with another.
+    convergent_share: float = 0.7
+    scrap_bits: float = 18.0
+    #: A response follows a text closely if so many words in a row earn this many bits.
+    close_words: int = 40
+    close_bits: float = 140.0
     #: A quotation that starts this near the start of both texts opens them.
     opening: int = 10
     #: An item's reciters are a crowd when they are this share of it, and this many.
@@ -27,6 +36,15 @@ class ClusteringConfig:
     link_bits: float = 24.0
     join_bits: float = 15.0
     min_agreeing: int = 10
+    #: A match needs this much more for each bit of common wording in it, beyond those that any match has.
+    common_penalty: float = 0.15
+    usual_common_bits: float = 30.0
+    #: Two answers of one speaker are the same with these bits and agreeing words, if those words are also
+    #: this share of the shorter answer, or enough by themselves.
+    own_bits: float = 60.0
+    own_min_agreeing: int = 20
+    own_share: float = 0.35
+    own_enough: int = 50
     #: Answers to one item may share its prompt, so there this share of the bits must lie beyond a quotation.
     beyond_quotation: float = 0.4
     #: With few answers to an item, its usual phrases are unknown and look improbable. So a link needs more
@@ -44,7 +62,7 @@ class ClusteringConfig:
     voting_rounds: int = 4
     #: A canned answer is a few minutes of speech at most, and alignment costs the product of two lengths.
     max_text: int = 800
-    #: Where speakers disagree for this long or less, one version stands in, to keep the text readable.
+    #: Where speakers disagree for this long or less, a draft keeps one version.
     max_doubt: int = 5
     #: Speakers join two parts of a text if they follow it this far on both sides of the cut.
     bridge: int = 8

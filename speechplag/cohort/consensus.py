@@ -36,7 +36,7 @@ def rebuild(seed: list[str], speakers: Sequence[Utterance]) -> list[str]:
         start, end = _common_stretch(ballots, [match for _, match in aligned])
         if start == end:
             return []
-        draft = _winners(draft[start:end], ballots[start:end])
+        draft = _winners(draft[start:end], ballots[start:end], is_final=not rounds_left)
         if rounds_left > 1:
             before, after = _overhangs(aligned, start, end)
             draft = (_most_typical(before) + draft + _most_typical(after))[: CLUSTERING.max_text]
@@ -78,17 +78,18 @@ def _common_stretch(ballots: list[_Ballot], matches: list[Match]) -> tuple[int, 
     return start, end
 
 
-def _winners(draft: list[str], ballots: list[_Ballot]) -> list[str]:
+def _winners(draft: list[str], ballots: list[_Ballot], *, is_final: bool) -> list[str]:
+    """A draft keeps one version of a doubtful stretch, for others to vote on. The final text does not."""
     words: list[str] = []
     doubtful: list[str] = []
     for drafted, ballot in zip(draft, ballots, strict=True):
         word = max([drafted, *ballot.words], key=ballot.words.__getitem__)
         most_add = 2 * sum(bool(said) for said in ballot.after) > len(ballot.after)
-        added = _most_typical(ballot.after) if most_add else []
+        added = _most_typical(ballot.after) if most_add and not is_final else []
         if ballot.words[word] >= 2 and ballot.silent <= ballot.words.total():
             words += [*(doubtful if len(doubtful) <= CLUSTERING.max_doubt else []), word, *added]
             doubtful = []
-        elif ballot.silent < ballot.words.total():
+        elif ballot.silent < ballot.words.total() and not is_final:
             doubtful += [word, *added]
     return words
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from speechplag.alignment.index import InvertedIndex, Speakers
+from speechplag.alignment.index import InvertedIndex
 from speechplag.alignment.matching import Match, match_window, shortlists, upper_bounds
 from speechplag.cohort.config import CLUSTERING
 from speechplag.cohort.roster import Roster
@@ -32,21 +32,31 @@ def is_evidence(utterance: Utterance, match: Match, bits: float, *, same_item: b
     extra = (
         CLUSTERING.caution_bits * _caution(utterance) if same_item or utterance.background is None else 0.0
     )
-    if match.bits < bits + extra or match.agrees.sum() < CLUSTERING.min_agreeing:
+    # Where most of a match is common wording, some more of it agrees by chance.
+    doubt = CLUSTERING.common_penalty * max(0.0, match.common_bits - CLUSTERING.usual_common_bits)
+    if match.bits < bits + extra + doubt or match.agrees.sum() < CLUSTERING.min_agreeing:
         return False
     return not same_item or match.bits_beyond_quotation >= CLUSTERING.beyond_quotation * bits + extra
+
+
+def is_same_answer(utterance: Utterance, match: Match) -> bool:
+    """People have their own habits and a few facts about themselves, so a speaker's own text needs more."""
+    shorter = min(len(utterance.codes), len(match.other))
+    needed = max(CLUSTERING.own_min_agreeing, min(CLUSTERING.own_share * shorter, CLUSTERING.own_enough))
+    return bool(match.agrees.sum() >= needed and match.bits >= CLUSTERING.own_bits)
 
 
 def find_links(
     rows: Sequence[int], utterances: Sequence[Utterance], roster: Roster, index: InvertedIndex
 ) -> Iterator[tuple[int, int, float]]:
-    """(row, other row, bits) for each of these responses' nearest other speakers that it is linked with."""
-    people = roster.person_numbers
-    windows = shortlists(index, utterances, CLUSTERING.neighbours, Speakers(people[rows], people))
+    """(row, other row, bits) for each of these responses' nearest others that it is linked with."""
+    windows = shortlists(index, utterances, CLUSTERING.neighbours, roster.speakers.searching(rows))
     needed = CLUSTERING.link_bits + index.chance_bits
     for row, utterance, near in zip(rows, utterances, windows, strict=True):
         for window in near[upper_bounds(utterance, index, near) >= needed]:
             match = match_window(utterance, index, window)
+            if roster.people[row] == roster.people[match.text] and not is_same_answer(utterance, match):
+                continue
             if is_evidence(
                 utterance, match, needed, same_item=same_item(utterance.item, roster.items[match.text])
             ):

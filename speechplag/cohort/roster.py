@@ -1,13 +1,16 @@
 """Every response that a cohort knows, in coded form."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
-from speechplag.text.encoding import Codes, Integers, Packed
+from speechplag.alignment.index import Speakers
+from speechplag.identity import same_item
+from speechplag.text.encoding import Codes, Packed
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,19 @@ class Roster:
         return {name: row for row, name in enumerate(self.ids)}
 
     @cached_property
-    def person_numbers(self) -> Integers:
-        numbers: dict[str, int] = {}
-        return np.array([numbers.setdefault(person, len(numbers)) for person in self.people], np.int64)
+    def speakers(self) -> Speakers:
+        return Speakers.of(self.people, self.items)
+
+    def distinct(self, rows: Iterable[int]) -> list[int]:
+        """The rows without retakes: the first of each speaker's answers to each item."""
+        answered: dict[str, list[str]] = defaultdict(list)
+        kept = []
+        for row in rows:
+            items = answered[self.people[row]]
+            if not any(same_item(self.items[row], item) for item in items):
+                items.append(self.items[row])
+                kept.append(row)
+        return kept
 
     def without(self, ids: set[str]) -> "Roster":
         if ids.isdisjoint(self.rows):

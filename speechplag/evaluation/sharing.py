@@ -8,7 +8,7 @@ from speechplag.cohort.cohort import Cohort
 from speechplag.cohort.duplicates import distinct
 from speechplag.detector import Detector
 from speechplag.evaluation.statistics import Share
-from speechplag.records import Cluster, Response
+from speechplag.records import Cluster, Item, Response
 from speechplag.training.labelled import kind_of, true_source
 
 #: A source counts as findable when at least this many speakers recite it.
@@ -29,7 +29,7 @@ class Sharing:
     with_own_source: Share
 
 
-def find_clusters(responses: Sequence[Response], items: Mapping[str, str]) -> tuple[Cluster, ...]:
+def find_clusters(responses: Sequence[Response], items: Mapping[str, Item]) -> tuple[Cluster, ...]:
     # As in a run, a recording that was submitted twice is compared once.
     responses = list(distinct(responses))
     by_id = {response.id: response for response in responses}

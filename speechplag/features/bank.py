@@ -13,7 +13,7 @@ import numpy as np
 from speechplag.alignment.index import InvertedIndex
 from speechplag.alignment.matching import Match, shortlists
 from speechplag.errors import InputError
-from speechplag.features.similarity import SimilarityFeatures, settings_signature
+from speechplag.features.similarity import ALIGNED_FEATURES, SimilarityFeatures, settings_signature
 from speechplag.identity import id_key
 from speechplag.io.cache import built_once, cache_folder
 from speechplag.lm.utterance import Utterance
@@ -88,7 +88,7 @@ class Bank:
         return InvertedIndex.load(built_once(self._folder("index"), build))
 
     @cached_property
-    def paper(self) -> SimilarityFeatures:
+    def _similarity(self) -> SimilarityFeatures:
         def build(folder: Path) -> None:
             documents = [tokenize(source.text).words for source in self.sources]
             SimilarityFeatures.build(documents, folder, thesaurus=self._thesaurus)
@@ -96,12 +96,27 @@ class Bank:
         name = "paper-" + hashlib.sha256(self.settings.encode()).hexdigest()[:8]
         return SimilarityFeatures(built_once(self._folder(name), build))
 
-    def paper_features(self, utterances: Sequence[Utterance]) -> np.ndarray:
+    def similarity_maxima(self, utterances: Sequence[Utterance]) -> np.ndarray:
         candidates = None
         if len(self.sources) > EXACT_UP_TO:
             windows = shortlists(self.index, utterances, _PAPER_SHORTLIST)
             candidates = np.where(windows < 0, -1, self.index.windows[windows, 0])
-        return self.paper.measure([utterance.counted_words for utterance in utterances], candidates)
+        return self._similarity.measure([utterance.counted_words for utterance in utterances], candidates)
+
+    def aligned_similarity(
+        self, utterances: Sequence[Utterance], matches: Sequence[list[Match]]
+    ) -> np.ndarray:
+        """The ALIGNED_FEATURES of each utterance's first match, and zeros where it has none."""
+        rows, ours, theirs = [row for row, found in enumerate(matches) if found], [], []
+        for row in rows:
+            match, words = matches[row][0], utterances[row].tokens.words
+            counted = np.flatnonzero((match.passage >= 0) & (utterances[row].odds > 0))
+            ours.append([words[place] for place in counted])
+            theirs.append(self.tokens(match.text).words[match.stretch.start : match.stretch.stop])
+        table = np.zeros((len(utterances), len(ALIGNED_FEATURES)))
+        if rows:
+            table[rows] = np.nan_to_num(self._similarity.measure_pairs(ours, theirs))
+        return table
 
     def without_own_words(self, windows: Integers, person: str) -> Integers:
         """The windows, less those of any source that was made from this person's words alone."""

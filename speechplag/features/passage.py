@@ -7,7 +7,6 @@ import numpy as np
 from speechplag.alignment.config import FRAMED, LOOSE, SEARCH, USUAL
 from speechplag.alignment.hmm import alignment_bits
 from speechplag.alignment.matching import Match
-from speechplag.lm.background import chance_odds
 from speechplag.lm.config import LM
 from speechplag.lm.utterance import Utterance
 from speechplag.text.encoding import Codes, Floats
@@ -29,6 +28,8 @@ FEATURES = {
     "passage_density": "share of the passages' words that agree",
     "topic_echo": "sign that the shared words are just the topic (0 to 1)",
     "unshared_share": "how unlike other candidates' phrasing the match is (about 0 to 1)",
+    "common_share": "share of the match that is the task's words, taught phrases or common phrasing",
+    "convergent": "whether nearly all answers to the item say the same things (0 or 1)",
     "cohort_words": "words by other candidates on this item",
 }
 _TOPIC_ODDS = 64.0
@@ -44,11 +45,12 @@ def passage_features(
     features = dict.fromkeys(FEATURES, 0.0)
     if utterance.background is not None:
         features["cohort_words"] = float(utterance.background.words_for(utterance.item))
+        features["convergent"] = float(utterance.item in utterance.background.convergent)
     if not matches:
         return features
     best, codes = matches[0], utterance.codes
     source, caps = best.other, np.full(len(best.other), LM.max_odds)
-    general_odds = chance_odds(codes, utterance.prior, LM) * (utterance.odds > 0)
+    general_odds = utterance.general_odds * (utterance.odds > 0)
     # With the prompt given and set aside already, the source's opening is as telling as the rest.
     opening_end = answer.start + (0 if task_known else SEARCH.longest_prompt)
     bits = {
@@ -70,6 +72,7 @@ def passage_features(
         "longest_run": float(_longest_run(best)),
         "passage_density": matched / int((best.passage >= 0).sum()),
         "topic_echo": _topic_echo(codes, best.agrees, general_odds),
+        "common_share": best.common_bits / (best.common_bits + best.bits + _STEADYING_BITS),
         "unshared_share": (best.bits + _STEADYING_BITS) / (bits["general_bits"] + _STEADYING_BITS),
     }
     return features | {name: max(0.0, value - chance_bits) for name, value in bits.items()} | shape

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from speechplag.errors import InputError
+from speechplag.identity import id_key
 from speechplag.io import limits
 from speechplag.io.columns import Columns, HeaderError
 from speechplag.io.documents import READERS, UNREAD_DOCUMENT_SUFFIXES, document_text
@@ -25,10 +26,10 @@ from speechplag.io.tables import (
     read_if_table,
     read_table,
 )
-from speechplag.records import Source
+from speechplag.records import Item, ItemKind, Source
 
 BANK_COLUMNS = Columns((("id",), ("text",)), ("origin", "from_speakers"))
-_ITEM_COLUMNS = Columns((("item",), ("text",)))
+_ITEM_COLUMNS = Columns((("item",), ("text", "kind")))
 _ASSETS = re.compile(r"(.+)[-_](?:files|Dateien|fichiers|archivos|arquivos|file|bestanden|pliki)")
 
 
@@ -97,19 +98,34 @@ def read_bank(path: str | os.PathLike[str]) -> BankFile:
     return BankFile(sources, finder.skipped, places)
 
 
-def read_items(path: str | os.PathLike[str]) -> dict[str, str]:
-    """The task text of each item. An item may have several rows, such as a prompt and a stimulus."""
-    table = read_table(Path(path), _ITEM_COLUMNS)
+def read_items(path: str | os.PathLike[str]) -> dict[str, Item]:
+    """The task text and the kind of each item. It may have several rows, such as a prompt and a stimulus."""
+    names: dict[str, str] = {}
     texts: dict[str, dict[str, None]] = {}
-    for row in table.rows:
-        if text := row.cells.get("text"):
-            texts.setdefault(row.cells.get("item", ""), {})[text] = None
-    items = {item: "\n\n".join(parts) for item, parts in texts.items()}
-    if not items:
+    kinds: dict[str, ItemKind] = {}
+    for row in read_table(Path(path), _ITEM_COLUMNS).rows:
+        item, text, kind = (row.cells.get(column, "") for column in ("item", "text", "kind"))
+        if not (text or kind):
+            continue
+        item = names.setdefault(id_key(item), item)
+        texts.setdefault(item, {}).update({text: None} if text else {})
+        if kind:
+            named = _item_kind(kind, f"{path}, row {row.number}")
+            if kinds.setdefault(item, named) != named:
+                raise InputError(f"{path} gives the item {item!r} two kinds: {kinds[item]} and {named}")
+    if not texts:
         raise InputError(f"{path} has no rows with text")
-    for item, text in items.items():
-        limits.check_words(text, limits.RESPONSE_WORDS, f"{path}: item {item!r}")
+    items = {item: Item("\n\n".join(parts), kinds.get(item, ItemKind.OPEN)) for item, parts in texts.items()}
+    for item, each in items.items():
+        limits.check_words(each.text, limits.RESPONSE_WORDS, f"{path}: item {item!r}")
     return items
+
+
+def _item_kind(typed: str, place: str) -> ItemKind:
+    try:
+        return ItemKind(re.sub(r"[ _-]?aloud$", "", typed.strip().casefold()))
+    except ValueError:
+        raise InputError(f"{place}: the kind {typed!r} is not one of {', '.join(ItemKind)}") from None
 
 
 def _is_part_of_page(file: File, pages: set[str]) -> bool:

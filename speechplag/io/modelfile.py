@@ -1,8 +1,10 @@
 """Model files: versioned JSON that is validated when read, so that loading one never runs code."""
 
+import hashlib
 import json
 import os
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -30,6 +32,10 @@ class ModelFile(Part):
         fields = {"format": self.FORMAT, "version": self.VERSION} | self.model_dump(mode="json")
         lines = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
         return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.to_json().encode()).hexdigest()[:10]
 
     def save(self, path: str | Path) -> None:
         """Write the file whole or not at all."""

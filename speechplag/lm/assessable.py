@@ -21,4 +21,7 @@ def why_unscorable(utterance: Utterance) -> str:
     function_words = sum(map(_FUNCTION_WORDS.__contains__, utterance.tokens.words)) / count
     if bits > LM.foreign_bits or (bits > LM.doubtful_bits and function_words < LM.min_function_words):
         return "the words do not appear to be English"
+    own = np.count_nonzero(utterance.odds)
+    if own < max(LM.min_words, min(LM.min_own_share * count, 2 * LM.min_words)):
+        return f"the answer only repeats the task's prompt ({count - own} of its {count} words)"
     return ""

@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from zlib import crc32
@@ -13,13 +13,15 @@ from numpy.typing import NDArray
 
 from speechplag.errors import RunError
 from speechplag.lm.config import LM, LanguageModelConfig
-from speechplag.text.encoding import Codes, Floats, gram_key
+from speechplag.text.encoding import Codes, Floats, Integers, gram_key
 
-_FORMAT = 1
+_FORMAT = 2
 _ORDERS = 3
 
 # The columns of counts: times a phrase was said, times before another word, and how many different ones.
 _SAID, _CONTINUED, _FOLLOWERS = range(3)
+
+_NO_TEXT = np.empty(0, np.uint32)
 
 Keys = NDArray[np.uint64]
 Counts = NDArray[np.uint32]
@@ -34,9 +36,13 @@ class Background:
     #: Open-addressed hash table.
     keys: Keys
     counts: Counts
+    #: The items whose answers converge: nearly all say the same things, as when they retell one story.
+    convergent: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, ids: Sequence[str], texts: Sequence[Codes], items: Sequence[str]) -> "Background":
+    def of(
+        cls, ids: Sequence[str], texts: Sequence[Codes], items: Sequence[str], convergent: Iterable[str] = ()
+    ) -> "Background":
         salts = [_item_salt(item) for item in items]
         every = np.concatenate([_keys(*pair).ravel() for pair in zip(texts, salts, strict=True)])
         every.sort()
@@ -45,17 +51,30 @@ class Background:
         keys, counts = np.zeros(size, np.uint64), np.zeros((size, 3), np.uint32)
         for codes, salt in zip(texts, salts, strict=True):
             _count(_keys(codes, salt), keys, counts)
-        return cls(tuple(ids), keys, counts)
+        return cls(tuple(ids), keys, counts, frozenset(convergent))
 
-    def refine(self, text: Codes, prior: Floats, *, item: str, without: Codes, discount: int) -> Floats:
+    def refine(
+        self, text: Codes, prior: Floats, *, item: str = "", without: Codes = _NO_TEXT, discount: int = 0
+    ) -> Floats:
         """The prior probability of each word, moved towards what all responses but one say."""
         salt = _item_salt(item)
         return _refine(_keys(text, salt), prior, _keys(without, salt), self.keys, self.counts, discount, LM)
 
     def words_for(self, item: str) -> int:
         """How many words were counted for an item, or for all when it has no name."""
-        key = gram_key(np.empty(0, np.uint32), 0, 0, _item_salt(item))
-        return int(self.counts[_slot(self.keys, np.uint64(key) | np.uint64(1)), _CONTINUED])
+        return int(self._totals(item)[_CONTINUED])
+
+    def responses_for(self, item: str) -> int:
+        totals = self._totals(item)
+        return int(totals[_SAID] - totals[_CONTINUED])
+
+    def word_counts(self, text: Codes, item: str = "") -> Integers:
+        """How often the item's other responses say each word of `text`."""
+        return _word_counts(_keys(text, _item_salt(item)), self.keys, self.counts)
+
+    def _totals(self, item: str) -> Counts:
+        key = gram_key(_NO_TEXT, 0, 0, _item_salt(item))
+        return self.counts[_slot(self.keys, np.uint64(key) | np.uint64(1))]
 
     @cached_property
     def signature(self) -> str:
@@ -67,6 +86,7 @@ class Background:
             buffer,
             format=_FORMAT,
             members=np.array(self.members, dtype=str),
+            convergent=np.array(sorted(self.convergent), dtype=str),
             size=len(self.keys),
             used=used,
             keys=self.keys[used],
@@ -77,12 +97,13 @@ class Background:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Background":
         arrays = np.load(io.BytesIO(stored))
-        if arrays["format"] != _FORMAT:
+        if arrays["format"] > _FORMAT:
             raise RunError("the run's background was written by a newer speechplag; upgrade to open it")
         size, used = int(arrays["size"]), arrays["used"]
         keys, counts = np.zeros(size, np.uint64), np.zeros((size, 3), np.uint32)
         keys[used], counts[used] = arrays["keys"], arrays["counts"]
-        return cls(tuple(arrays["members"].tolist()), keys, counts)
+        convergent = arrays["convergent"].tolist() if arrays["format"] > 1 else ()
+        return cls(tuple(arrays["members"].tolist()), keys, counts, frozenset(convergent))
 
 
 def _item_salt(item: str) -> int:
@@ -125,6 +146,16 @@ def _count(keys: Keys, table: Keys, counts: Counts) -> None:
             table[slot] = key
             counts[slot, _SAID] += 1
             counts[slot, _CONTINUED] += end < len(keys) - 1
+
+
+@numba.njit(cache=True, nogil=True)
+def _word_counts(keys: Keys, table: Keys, counts: Counts) -> Integers:
+    words, is_counted = keys[1:, 1, 1], table[_slot(table, keys[-1, 0, 0])] != 0
+    found, ordered = np.empty(len(words), np.int64), np.sort(words)
+    own = np.searchsorted(ordered, words, side="right") - np.searchsorted(ordered, words)
+    for i, word in enumerate(words):
+        found[i] = counts[_slot(table, word), _SAID] - own[i] * is_counted
+    return found
 
 
 @numba.njit(cache=True, nogil=True)

@@ -10,6 +10,14 @@ class LanguageModelConfig(NamedTuple):
     same_item_smoothing: tuple[float, float, float] = (500.0, 5.0, 1.0)
     #: Unigram counts ignore the context that the prior knows, so the prior keeps this share.
     prior_share: float = 0.5
+    #: How many sightings each phrase of a task's text, or of a taught formula, stands for.
+    given_weight: int = 3
+    #: A word that is less probable than this in general English is a content word. It names one of a task's
+    #: facts if the task's text has it, or this share of the answers do where they converge.
+    content_word: float = 1 / 300
+    topic_share: float = 0.2
+    #: The most odds that such a word can have.
+    topic_odds: float = 8.0
     #: The cache model: the probability added to a word, or a bigram, that the speaker has said already.
     repeated_word: float = 0.01
     repeated_bigram: float = 0.25
@@ -19,6 +27,8 @@ class LanguageModelConfig(NamedTuple):
     unknown_word: float = 2.0**-22
     #: A shorter response is not assessed.
     min_words: int = 10
+    #: Nor is one that repeats its task with fewer words of its own, or twice as many but below this share.
+    min_own_share: float = 0.2
     #: Bits a word that mean another language. Learners' transcripts with 30% errors stay below this.
     foreign_bits: float = 16.0
     #: French and Spanish have many words that English knows, but few of its function words. From these

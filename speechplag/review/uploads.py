@@ -17,7 +17,7 @@ from speechplag.io.banks import read_bank, read_items
 from speechplag.io.responses import ResponseBatch, read_responses
 from speechplag.io.tables import TABLE_SUFFIXES
 from speechplag.io.writing import write_table
-from speechplag.records import Response, Status
+from speechplag.records import Item, Response, Status
 from speechplag.review.jobs import uploads_folder
 from speechplag.run import Store
 from speechplag.run.cluster_sources import OWN_BANK
@@ -130,11 +130,13 @@ def _spare(audio: Path, folder: Path) -> Path:
 
 def _item_for(store: Store, prompt: str) -> str:
     items = read_items(store.settings.items) if store.settings.items else {}
-    words = {id_key(name): text.split() for name, text in items.items()}
+    words = {id_key(name): each.text.split() for name, each in items.items()}
     names = (f"Task {number}" for number in count(1))
     item = next(name for name in names if words.get(id_key(name)) in (None, prompt.split()))
     table = store.folder / "uploaded_items.csv"
-    write_table(table, ("item", "text"), (items if id_key(item) in words else items | {item: prompt}).items())
+    if id_key(item) not in words:
+        items[item] = Item(prompt)
+    write_table(table, ("item", "text", "kind"), [(name, *each) for name, each in items.items()])
     store.settings = replace(store.settings, items=table)
     return item
 

@@ -53,6 +53,15 @@ def bounds_of(lists: Iterable[Sized]) -> Integers:
 
 
 @numba.njit(cache=True, nogil=True)
+def ngram_keys(codes: Codes, length: int) -> NDArray[np.uint64]:
+    """A hash of each n-gram, in order."""
+    keys = np.empty(max(0, len(codes) - length + 1), np.uint64)
+    for start in range(len(keys)):
+        keys[start] = gram_key(codes, start + length, length, 0)
+    return keys
+
+
+@numba.njit(cache=True, nogil=True)
 def gram_key(codes: Codes, end: int, length: int, salt: int) -> np.uint64:
     """A hash of the `length` words before `end`."""
     key = np.uint64(salt) * np.uint64(0xD6E8FEB86659FD93) + np.uint64(length)

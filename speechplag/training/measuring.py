@@ -8,8 +8,9 @@ import numpy as np
 from tqdm import tqdm
 
 from speechplag.classifier.scorer import feature_table
-from speechplag.detector import FEATURE_FAMILIES, Detector
+from speechplag.detector import Detector
 from speechplag.errors import InputError
+from speechplag.features.extraction import FEATURE_FAMILIES
 from speechplag.lm.background import Background
 from speechplag.records import Measurement, Response
 from speechplag.training.labelled import labels_of

@@ -15,8 +15,9 @@ from speechplag.classifier import Model, OperatingPoint
 from speechplag.classifier.model import Classifier, Training, any_measured, within_reach
 from speechplag.classifier.operating import check_prevalence
 from speechplag.classifier.scorer import EVIDENCE
-from speechplag.detector import FEATURE_FAMILIES, Detector
+from speechplag.detector import Detector
 from speechplag.errors import InputError
+from speechplag.features.extraction import FEATURE_FAMILIES
 from speechplag.records import Source
 from speechplag.training.fitting import fit_scorer, roc_of
 from speechplag.training.folds import HoldOut, can_cross_validate, check_groups, groups_of

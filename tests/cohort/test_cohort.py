@@ -14,7 +14,8 @@ from tests.answers import BAKERY, HONEST, LIGHTHOUSE, PROMPT, honest_answers, mi
 
 
 def compared(responses, items=None):
-    cohort = Cohort(items=items, background=Detector(None, items=items).fit_background(responses))
+    detector = Detector(None, items=items)
+    cohort = Cohort(items=detector.items, background=detector.fit_background(responses))
     cohort.update(responses)
     return cohort
 

@@ -16,6 +16,7 @@ from speechplag.io.columns import Columns
 from speechplag.io.responses import read_responses
 from speechplag.io.tables import read_table
 from speechplag.io.writing import write_table
+from speechplag.records import Item
 
 COLUMNS = Columns((("id",), ("text",)))
 cells = st.text("ab 09é’€ñ,;|\t\"'\n=", max_size=20).map(lambda text: f"x{text}".strip())
@@ -285,7 +286,10 @@ def test_limits(read, tmp_path, monkeypatch):
 
 def test_an_item_may_have_several_rows(tmp_path):
     (tmp_path / "items.csv").write_text("Item;Text\n01;Read this.\n01;Now answer.\n02;Talk.")
-    assert read_items(tmp_path / "items.csv") == {"01": "Read this.\n\nNow answer.", "02": "Talk."}
+    assert read_items(tmp_path / "items.csv") == {
+        "01": Item("Read this.\n\nNow answer."),
+        "02": Item("Talk."),
+    }
 
 
 def test_a_plain_table_loads_no_heavy_library(tmp_path):

@@ -34,8 +34,12 @@ WORDNET_FEATURES = {
     "wn_lin": "closeness of word meanings to a source (Lin)",
 }
 FEATURES = BLEU_FEATURES | LSA_FEATURES | WORDNET_FEATURES
+#: The same measures between the two sides of the best match. Unlike maxima, they do not rise with the bank.
+ALIGNED_FEATURES = {
+    f"{name}_aligned": words.replace("a source", "the matched passage") for name, words in FEATURES.items()
+}
 
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "paper.json"
 #: Responses times shortlisted sources in one step, which bounds memory.
 _PAIRS_AT_ONCE = 1 << 18
@@ -64,7 +68,7 @@ class SimilarityFeatures:
         self._vocabulary = load_array(folder, "vocabulary")
         self._sources = Packed(load_array(folder, "source_words"), load_array(folder, "source_starts"))
         self._lsa = lsa.Lsa(folder)
-        self._wordnet = WordNetSimilarity(self._vocabulary, self._sources)
+        self._wordnet = WordNetSimilarity(self._vocabulary)
         self._thesaurus = (
             ThesaurusSimilarity(folder, len(self._vocabulary), self._sources)
             if manifest["thesaurus"]
@@ -114,19 +118,28 @@ class SimilarityFeatures:
             rows[part] = self._measure(responses[part], np.array(shortlists[part], np.int32, order="C"))
         return rows
 
-    def _measure(self, responses: Sequence[list[str]], shortlists: np.ndarray) -> np.ndarray:
+    def measure_pairs(self, responses: Sequence[list[str]], passages: Sequence[list[str]]) -> np.ndarray:
+        """One row of ALIGNED_FEATURES for each response and the passage of a source that stands beside it."""
+        words, numbered = number_words(passages)
+        sources = Packed(find(self._vocabulary, word_keys(words))[numbered.codes], numbered.bounds)
+        return self._measure(responses, np.arange(len(passages), dtype=np.int32).reshape(-1, 1), sources)
+
+    def _measure(
+        self, responses: Sequence[list[str]], shortlists: np.ndarray, passages: Packed | None = None
+    ) -> np.ndarray:
+        sources = passages or self._sources
         words, numbered = number_words(responses)
         keys = word_keys(words)
         in_bank = Packed(find(self._vocabulary, keys)[numbered.codes], numbered.bounds)
         in_wordnet = Packed(self._wordnet.entries(keys)[numbered.codes], numbered.bounds)
         rows = np.column_stack(
             [
-                bleu.best_bleu(in_bank, self._sources, shortlists, len(self._vocabulary)),
-                self._lsa.best(in_bank, shortlists),
-                self._wordnet.best(in_wordnet, shortlists),
+                bleu.best_bleu(in_bank, sources, shortlists, len(self._vocabulary)),
+                self._lsa.best(in_bank, shortlists, passages),
+                self._wordnet.best(in_wordnet, sources, shortlists),
             ]
         )
-        if self._thesaurus:
+        if self._thesaurus and passages is None:
             rows[:, list(FEATURES).index("wn_lin")] = self._thesaurus.best(words, numbered, shortlists)
         rows[(np.diff(numbered.bounds) == 0) | (shortlists < 0).all(axis=1)] = np.nan
         return rows

@@ -29,8 +29,8 @@ def fit_models(documents: Sequence[list[str]]) -> "tuple[Dictionary, TfidfModel,
     from gensim.corpora import Dictionary
     from gensim.models import LsiModel, TfidfModel
 
-    # The result depends on the order of the documents, which must not be the user's concern.
-    fitted = sorted(filter(None, documents))
+    # The result depends on the order of the documents and on copies, which must not be the user's concern.
+    fitted = [list(words) for words in sorted(set(map(tuple, documents))) if words]
     if len(fitted) > FITTED_SOURCES:
         fitted = random.Random(_SEED).sample(fitted, FITTED_SOURCES)
     dictionary = Dictionary(fitted)
@@ -63,10 +63,12 @@ class Lsa:
         self._rows, self._words = load_array(folder, "lsa_rows"), load_array(folder, "lsa_words")
         self._sources = load_array(folder, "lsa_sources")
 
-    def best(self, responses: Packed, shortlists: np.ndarray) -> np.ndarray:
-        """The highest cosine in each shortlist. A word that no source has is -1."""
-        vectors = _unit_vectors(responses, self._rows, self._words)
-        return _best_cosines(vectors, self._sources, shortlists).clip(-1, 1)
+    def best(self, responses: Packed, shortlists: np.ndarray, passages: Packed | None = None) -> np.ndarray:
+        """The highest cosine in each shortlist of sources or `passages`. A word that no source has is -1."""
+        others = self._sources if passages is None else _unit_vectors(passages, self._rows, self._words)
+        return _best_cosines(_unit_vectors(responses, self._rows, self._words), others, shortlists).clip(
+            -1, 1
+        )
 
 
 @njit(cache=True, nogil=True)

@@ -53,7 +53,7 @@ def load(settings: RunSettings, before: LoadedDetector | None) -> LoadedDetector
     model = load_model(settings.model)
     if settings.prevalence is not None:
         model = model.at(prevalence=settings.prevalence)
-    detector = Detector(settings.sources, model, settings.items, thesaurus=settings.thesaurus)
+    detector = Detector(settings.sources, model, settings.items, scripted=False, thesaurus=settings.thesaurus)
     return LoadedDetector(detector, digest(detector.signature), edition)
 
 
@@ -64,7 +64,7 @@ def _state_of(path: Path) -> list[tuple[Path, int, int]]:
 
 def adopt(store: Store, settings: RunSettings, detector: "Detector", *, rescore: bool) -> None:
     """Remember the settings, and mark the work that they put out of date."""
-    from speechplag.detector import FEATURE_FAMILIES
+    from speechplag.features.extraction import FEATURE_FAMILIES
 
     items = json.dumps(dict(detector.items), sort_keys=True)
     features = [name for family in FEATURE_FAMILIES.values() for name in family]

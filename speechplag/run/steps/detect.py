@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
+from speechplag.alignment.voices import own_text
 from speechplag.records import Response
 from speechplag.run.progress import SCORING, Progress
 from speechplag.run.steps import status
@@ -53,7 +54,7 @@ def keep_background(store: Store, background: "Background | None", *, refit_on: 
 
 def words_only(response: Response) -> Response:
     """The response without its word times, which take twenty times the memory of its text."""
-    return Response(response.id, transcript=response.text, speaker=response.speaker, item=response.item)
+    return Response(response.id, transcript=own_text(response), speaker=response.speaker, item=response.item)
 
 
 def check_all(store: Store, detector: "Detector", ids: Sequence[str], key: str, progress: Progress) -> None:

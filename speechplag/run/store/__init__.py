@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from speechplag.errors import RunError
 from speechplag.identity import id_key
-from speechplag.records import Cluster, Response, Source, TaskText
+from speechplag.records import Cluster, Item, ItemKind, Response, Source, TaskText
 from speechplag.run.settings import RunSettings, stored_path
 from speechplag.run.store import migrations
 from speechplag.run.store.facts import Fact
@@ -199,9 +199,11 @@ class Store:
         self.set_fact(Fact.SETTINGS, settings.to_json(self.folder))
 
     @property
-    def items(self) -> dict[str, str]:
+    def items(self) -> dict[str, Item]:
         """Each item's prompt, as it was when the run was last scored."""
-        return json.loads(self.fact(Fact.ITEMS) or "{}")
+        stored = json.loads(self.fact(Fact.ITEMS) or "{}")
+        # Version 1 kept the text alone, and a read-only run is not migrated.
+        return {k: Item(v) if isinstance(v, str) else Item(v[0], ItemKind(v[1])) for k, v in stored.items()}
 
     @property
     def task_texts(self) -> tuple[TaskText, ...]:

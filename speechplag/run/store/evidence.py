@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from speechplag.alignment.passages import word_times
+from speechplag.alignment.timing import timed_words
 from speechplag.identity import id_key
 from speechplag.records import Passage, Response, Result, Status
 from speechplag.run.store import Store
@@ -67,7 +67,7 @@ class ResponseEvidence:
     @property
     def word_starts(self) -> list[tuple[int, float]]:
         """The offset in the text, and the time in the recording, of each word that was heard."""
-        return [(offset, round(start, 2)) for offset, start, _ in word_times(self.response)]
+        return [(span.start, round(word.start, 2)) for span, word in timed_words(self.response)]
 
     @property
     def subject(self) -> str:
@@ -113,7 +113,7 @@ def evidence_of(store: Store, number: int) -> ResponseEvidence | None:
     if entry is None:
         return None
     size = store.value("SELECT size FROM clusters WHERE id = ?", entry.cluster) or 0
-    prompts = {id_key(item): prompt for item, prompt in store.items.items()}
+    prompts = {id_key(name): item.text for name, item in store.items.items()}
     prompt = prompts.get(id_key(entry.response.item), "")
     original = number_of(store, entry.duplicate_of)
     evidence = ResponseEvidence(number, entry, size, original, prompt, store.fact(Fact.PREVALENCE))

@@ -89,8 +89,14 @@ def _key_people_and_record_banked_clusters(store: "Store") -> None:
                     record_banking(store, bank, source, cluster)
 
 
+def _add_style_roles_and_candidates(store: "Store") -> None:
+    for name in ("decisions", "results", "candidates", "erasure", "uploads"):
+        _run_script(store, (Path(__file__).parent / "version3" / f"{name}.sql").read_text("utf-8"))
+
+
 #: A store's version is the number of these that it has been through.
 MIGRATIONS = [
     _create,
     _key_people_and_record_banked_clusters,
+    _add_style_roles_and_candidates,
 ]

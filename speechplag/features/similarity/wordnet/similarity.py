@@ -53,13 +53,12 @@ class _Tables(NamedTuple):
 
 
 class WordNetSimilarity:
-    def __init__(self, vocabulary: np.ndarray, sources: Packed) -> None:
-        """`sources` are lists of places in `vocabulary`, which holds word keys."""
+    def __init__(self, vocabulary: np.ndarray) -> None:
+        """`vocabulary` holds word keys, and sources are given as lists of places in it."""
         folder = built_once(cache_folder("wordnet") / f"tables-{TABLES_VERSION}", _build_tables)
         self._keys, self._entries = load_array(folder, "keys"), load_array(folder, "entries")
         response, source = _load_reaches(folder, "response"), _load_reaches(folder, "source")
         self._tables = _Tables(response, source, load_array(folder, "point_facts"))
-        self._sources = sources
         self._source_entries = self.entries(vocabulary)
 
     def entries(self, keys: np.ndarray) -> np.ndarray:
@@ -67,7 +66,7 @@ class WordNetSimilarity:
         places = find(self._keys, keys)
         return np.where(places < 0, places, self._entries[places])
 
-    def best(self, responses: Packed, shortlists: np.ndarray) -> np.ndarray:
+    def best(self, responses: Packed, sources: Packed, shortlists: np.ndarray) -> np.ndarray:
         """Each measure's maximum over the shortlist, for responses given as lists of entries."""
         best = np.zeros((len(shortlists), MEASURES))
         entry_slots = np.zeros(len(self._tables.response.starts), np.int32)
@@ -76,7 +75,7 @@ class WordNetSimilarity:
             shortlist = shortlists[start]
             group = Packed(responses.codes, responses.bounds[start : end + 1])
             _score_group(
-                group, shortlist[shortlist >= 0], self._sources, self._source_entries,
+                group, shortlist[shortlist >= 0], sources, self._source_entries,
                 self._tables, entry_slots, point_slots, best[start:end],
             )  # fmt: skip
         return best

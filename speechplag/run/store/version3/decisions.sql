@@ -1,0 +1,1 @@
+-- Roles and reasons of decisions.

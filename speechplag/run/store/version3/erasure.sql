@@ -1,0 +1,1 @@
+-- Erasures in progress.

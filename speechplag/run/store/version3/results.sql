@@ -1,0 +1,1 @@
+-- Style, partners and the feed of changes.
