@@ -46,10 +46,8 @@ def measure(
     with ThreadPoolExecutor(1) as pool:
         windows = shortlists(bank.index, refined, max(map(_shortlist_size, refined)))
         maxima = pool.submit(bank.similarity_maxima, refined) if paper else None
-        matches = [
-            _matches(bank, responses[row], utterance, near)
-            for row, utterance, near in zip(rows, refined, windows, strict=True)
-        ]
+        searches = zip(rows, refined, windows, strict=True)
+        matches = [_matches(bank, responses[row], utterance, near) for row, utterance, near in searches]
     names, table = list(similarity.ALIGNED_FEATURES), bank.aligned_similarity(refined, matches)
     if maxima:
         names, table = [*similarity.FEATURES, *names], np.hstack([maxima.result(), table])
