@@ -19,7 +19,7 @@ from speechplag.review import delivery_stats, security
 from speechplag.review.connections import ConnectionPool
 from speechplag.review.dependencies import Services, render
 from speechplag.review.jobs import WorkerProcess, uploads_folder
-from speechplag.review.routes import api, clusters, rating, sessions, supervising
+from speechplag.review.routes import routers
 from speechplag.review.templating import templates
 from speechplag.run import Store
 from speechplag.run.store import jobs
@@ -45,9 +45,8 @@ def create_app(folder: Path, link_token: str | None = None) -> FastAPI:
     )
     connections = ConnectionPool(folder)
     app.state.services = Services(connections, WorkerProcess(folder.resolve()), link_token)
-    for part in (rating, clusters, supervising, sessions):
-        app.include_router(part.router, include_in_schema=False)
-    app.include_router(api.router)
+    for router in routers():
+        app.include_router(router, include_in_schema=security.is_api(f"{router.prefix}/"))
     app.add_api_route("/docs", _api_docs, include_in_schema=False)
     app.add_api_route("/static/style.css", _stylesheet, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
