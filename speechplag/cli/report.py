@@ -27,7 +27,7 @@ def register(commands: Commands) -> None:
 
 def _report(args: argparse.Namespace) -> int:
     from speechplag.pages import write_page
-    from speechplag.review import reports
+    from speechplag.review import reports, summary
     from speechplag.run.store import Store, decision_tables
     from speechplag.run.store.evidence import evidence_of, number_of
 
@@ -40,7 +40,7 @@ def _report(args: argparse.Namespace) -> int:
         elif args.history:
             decision_tables.write_history(store, args.out)
         elif args.id is None:
-            write_page(args.out, reports.run_report(store))
+            write_page(args.out, summary.run_report(store))
         elif evidence := evidence_of(store, number_of(store, args.id) or 0):
             write_page(args.out, reports.appeal_file(store, evidence))
         else:

@@ -6,6 +6,7 @@ from speechplag.run.summary import counted
 STATUSES = {
     "flagged": "Matches a source",
     "shared": "Shares wording",
+    "scripted": "Reads as written",
     "clear": "Clear",
     "unscorable": "Not assessed",
     "error": "Unreadable",

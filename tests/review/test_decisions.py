@@ -69,14 +69,14 @@ def test_a_supervisor_gets_rated_responses_first_and_has_the_last_word(site):
     assert "a private opinion" not in second.get(f"/responses/{last}").text
     assert "Plagiarized" not in second.get("/").text
     second.decide(last, "not_plagiarized")
-    assert standing_of(site.store, last) == Standing(2, False, "disputed")
+    assert standing_of(site.store, last) == Standing(2, False, "disputed", False)
     assert supervisor.listed(decided="rated") == [last]
     assert supervisor.take_next() == last
     assert "a private opinion" in supervisor.get(f"/responses/{last}").text
 
     supervisor.decide(last, "not_plagiarized")
     second.decide(last, "plagiarized")
-    assert standing_of(site.store, last) == Standing(2, True, "not_plagiarized")
+    assert standing_of(site.store, last) == Standing(2, True, "not_plagiarized", True)
     assert supervisor.listed(decided="final") == [last]
     supervisor.decide(last, "unsure")
     assert not standing_of(site.store, last).final
@@ -110,7 +110,7 @@ def test_decisions_survive_scoring_again_and_say_when_the_evidence_has_changed(s
     stale = hidden_fields(owner.get(f"/responses/{TYPED}"))
     remove_source(site.folder / "sources.csv", "studying-together")
     run.score(site.folder)
-    assert standing_of(site.store, TYPED) == Standing(0, True, "plagiarized")
+    assert standing_of(site.store, TYPED) == Standing(0, True, "plagiarized", True)
     assert "On earlier evidence" in owner.get(f"/responses/{TYPED}").text
     appeal = owner.get(f"/responses/{TYPED}/appeal.html").text
     assert re.search("the source's <q>[^<]*two heads are better than one", appeal)

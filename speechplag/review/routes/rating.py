@@ -11,7 +11,7 @@ from speechplag.review.dependencies import Context, FormContext, Number, redirec
 from speechplag.review.playback import Playback
 from speechplag.run import Store
 from speechplag.run.store import claims, figures, jobs, queue
-from speechplag.run.store.decisions import LONGEST_NOTE, Verdict, decide, decisions_on, ratings, standing_of
+from speechplag.run.store.decisions import LONGEST_NOTE, Verdict, decide, decisions_on, standing_of
 from speechplag.run.store.evidence import ResponseEvidence, evidence_of
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.queue import Filters
@@ -146,7 +146,9 @@ def _response_page(
         names=claims.sees_names(store, account),
         measures=delivery_stats.measures(features, cohort),
         decisions=decisions,
-        ratings=ratings(d for d in decisions if d.subject == evidence.subject),
+        ratings={
+            d.account: d.verdict for d in decisions if d.subject == evidence.subject and d.part == "rating"
+        },
         saved=saved[-1] if saved else None,
         standing=standing_of(store, number),
         raters_wanted=claims.rules_of(store).raters_wanted,

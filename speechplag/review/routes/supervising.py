@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, File, Form, HTTPException, Response, UploadFile
 from fastapi.responses import JSONResponse
 
-from speechplag.review import reports, security, uploads
+from speechplag.review import reports, security, summary, uploads
 from speechplag.review.dependencies import Context, FormContext, Number, redirect, render, require_supervisor
 from speechplag.review.routes.rating import evidence_or_404
 from speechplag.run.store import claims, decision_tables, figures, jobs
@@ -76,7 +76,7 @@ def set_rules(
 
 @router.get("/export/report.html")
 def run_report(context: Context) -> Response:
-    return _download(reports.run_report(context.store), "report.html")
+    return _download(summary.run_report(context.store), "report.html")
 
 
 @router.get("/export/{table}.csv")

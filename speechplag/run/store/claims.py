@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from speechplag.run.store import Store
 from speechplag.run.store.accounts import Account
+from speechplag.run.store.decisions import tally_again
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.queue import STRONGEST_FIRST, Condition, Filters, matching
 
@@ -30,6 +31,7 @@ def save_rules(store: Store, rules: ReviewRules) -> None:
     with store.transaction():
         store.set_fact(Fact.DOUBLE_RATING, rules.double_rating)
         store.set_fact(Fact.SHOW_NAMES, rules.show_names)
+        tally_again(store)
 
 
 def sees_names(store: Store, account: Account) -> bool:

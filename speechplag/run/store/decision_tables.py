@@ -29,8 +29,7 @@ def write_history(store: Store, path: Path) -> None:
 def _labelled(store: Store) -> Iterator[tuple[object, ...]]:
     rows = store.db.execute(
         """SELECT * FROM standings JOIN responses ON number = response JOIN texts USING (number)
-           WHERE verdict IN (?, ?) AND text != '' ORDER BY number""",
-        (Verdict.PLAGIARIZED, Verdict.NOT_PLAGIARIZED),
+           WHERE decided AND text != '' ORDER BY number""",
     )
     for row in rows:
         response = response_from_row(row, store.folder)

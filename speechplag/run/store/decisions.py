@@ -1,8 +1,10 @@
-"""Raters' judgements and supervisors' final calls. They are only ever added to."""
+"""Raters' judgements and supervisors' final calls. They are only ever added to.
+
+The rule by which they add up to a standing is in version3/decisions.sql.
+"""
 
 import json
-from collections.abc import Iterable
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from enum import StrEnum
 
 from speechplag.run.store import Store
@@ -10,8 +12,6 @@ from speechplag.run.store.accounts import Account, release_claim
 from speechplag.run.store.evidence import Quotation, ResponseEvidence
 
 LONGEST_NOTE = 5000
-#: The standing of a response whose raters differ.
-DISPUTED = "disputed"
 
 
 class Verdict(StrEnum):
@@ -20,13 +20,38 @@ class Verdict(StrEnum):
     UNSURE = "unsure"
 
 
+class DecisionReason(StrEnum):
+    NONE = ""
+    RECITED = "recited"
+    TEMPLATE = "template"
+    SCRIPT = "read from a script"
+    TAUGHT_PHRASE = "taught phrase"
+    TASK_WORDS = "the task's words"
+    ANOTHER_VOICE = "another voice"
+
+
+class DecisionPart(StrEnum):
+    """The part that a decision plays now. Only the first two count."""
+
+    CALL = "call"
+    RATING = "rating"
+    REPLACED = "replaced"
+    OVERRULED = "overruled"
+    WITHDRAWN = "withdrawn"
+    AFTER_THE_CALL = "after the call"
+    #: A supervisor's "unsure".
+    REMARK = "remark"
+
+
 @dataclass(frozen=True, slots=True)
 class Decision:
+    number: int
     response: int
     account: str
-    #: Whether it settles the response. A supervisor's does, unless it is "unsure".
-    final: bool
+    role: str
+    part: str
     verdict: str
+    reason: str
     note: str
     at: str
     status: str
@@ -42,59 +67,77 @@ class Decision:
 
 @dataclass(frozen=True, slots=True)
 class Standing:
-    #: How many people have judged without settling it.
+    #: How many raters have judged it without seeing a final call.
     raters: int
     final: bool
+    #: The final call's, else the raters' own, which is "disputed" when they differ.
     verdict: str
+    #: Whether it has a final call, or one clear verdict from all the raters that the rules ask for.
+    decided: bool
+    reason: str = ""
 
 
-DECISION_COLUMNS = ", ".join(f"decisions.{field.name}" for field in fields(Decision))
+_COLUMNS = ", ".join(field.name for field in fields(Decision))
 
 
 def decisions_on(store: Store, number: int) -> list[Decision]:
-    query = f"SELECT {DECISION_COLUMNS} FROM decisions WHERE response = ? ORDER BY number"
+    query = f"SELECT {_COLUMNS} FROM weighed_decisions WHERE response = ? ORDER BY number"
     return [Decision(*row) for row in store.execute(query, number)]
 
 
 def standing_of(store: Store, number: int) -> Standing | None:
-    query = "SELECT raters, final, verdict FROM standings WHERE response = ?"
+    query = "SELECT raters, final, verdict, decided, reason FROM standings WHERE response = ?"
     row = store.execute(query, number).fetchone()
     return Standing(*row) if row else None
 
 
-def ratings(decisions: Iterable[Decision]) -> dict[str, str]:
-    """Each rater's latest verdict."""
-    return {decision.account: decision.verdict for decision in decisions if not decision.final}
-
-
-def decide(store: Store, account: Account, evidence: ResponseEvidence, verdict: Verdict, note: str) -> None:
-    """Add a decision, unless it only repeats the latest, as a form that is sent twice does."""
+def decide(
+    store: Store,
+    account: Account,
+    evidence: ResponseEvidence,
+    verdict: Verdict,
+    note: str,
+    reason: DecisionReason = DecisionReason.NONE,
+) -> None:
+    """Add a decision, unless it only repeats the person's latest, as a form that is sent twice does."""
     final = account.supervises and verdict is not Verdict.UNSURE
     signature = evidence.result.signature if evidence.result else ""
-    seen = (evidence.status, signature, evidence.subject, evidence.digest, json.dumps(evidence.quotations))
+    said = (verdict, reason, note, evidence.digest)
+    seen = (
+        evidence.status,
+        signature,
+        evidence.subject,
+        json.dumps(evidence.quotations),
+        evidence.entry.review,
+    )
     with store.transaction() as db:
+        own = [d for d in decisions_on(store, evidence.number) if d.account == account.name]
         # A call that another supervisor has overruled can be made again.
-        earlier = [d for d in decisions_on(store, evidence.number) if d.account == account.name or d.final]
-        latest = [(d.account, d.verdict, d.note, d.evidence) for d in earlier[-1:]]
-        if latest != [(account.name, verdict, note, evidence.digest)]:
+        latest = [
+            (d.verdict, d.reason, d.note, d.evidence) for d in own[-1:] if d.part != DecisionPart.OVERRULED
+        ]
+        if latest != [said]:
             db.execute(
-                """INSERT INTO decisions
-                   (response, account, final, verdict, note, status, signature, subject, evidence, quotations)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                (evidence.number, account.name, final, verdict, note, *seen),
+                """INSERT INTO decisions (response, account, role, final, verdict, reason, note, evidence,
+                                          status, signature, subject, quotations, queued)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                (evidence.number, account.name, account.role, final, *said, *seen),
             )
-        current = [d for d in decisions_on(store, evidence.number) if d.subject == evidence.subject]
-        row = (evidence.number, *astuple(_standing(current)), evidence.subject)
-        db.execute("REPLACE INTO standings VALUES (?, ?, ?, ?, ?)", row)
+        _tally(store, evidence.number, evidence.subject)
         release_claim(store, account)
 
 
-def _standing(decisions: list[Decision]) -> Standing:
-    verdicts = ratings(decisions)
-    supervisors = {decision.account for decision in decisions if decision.final}
-    # A supervisor who has become unsure withdraws the call.
-    theirs = [decision for decision in decisions if decision.account in supervisors]
-    if theirs and theirs[-1].final:
-        return Standing(len(verdicts), True, theirs[-1].verdict)
-    distinct = set(verdicts.values())
-    return Standing(len(verdicts), False, distinct.pop() if len(distinct) == 1 else DISPUTED)
+def tally_again(store: Store) -> None:
+    """Bring the standings in line with changed rules."""
+    changed = """SELECT response, subject FROM tallies JOIN standings USING (response, subject)
+                 WHERE tallies.decided != standings.decided"""
+    with store.transaction():
+        for number, subject in store.execute(changed).fetchall():
+            _tally(store, number, subject)
+
+
+def _tally(store: Store, number: int, subject: str) -> None:
+    # REPLACE would keep the triggers on deletion from firing.
+    store.execute("DELETE FROM standings WHERE response = ?", number)
+    query = "INSERT INTO standings SELECT * FROM tallies WHERE response = ? AND subject = ?"
+    store.execute(query, number, subject)

@@ -4,11 +4,11 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import combinations, groupby
-from operator import attrgetter
+from operator import itemgetter
 
 from speechplag.records import TaskText
 from speechplag.run.store import Store
-from speechplag.run.store.decisions import DECISION_COLUMNS, Decision, ratings
+from speechplag.run.store.decisions import DecisionPart
 from speechplag.run.store.facts import Fact
 
 
@@ -56,30 +56,26 @@ class Overview:
 
 def progress(store: Store) -> ReviewProgress:
     decided, final = store.db.execute(
-        "SELECT count(*), total(final) FROM standings CROSS JOIN responses ON number = response WHERE review"
+        "SELECT count(*), total(final) FROM outcomes CROSS JOIN responses ON number = response WHERE review"
     ).fetchone()
     return ReviewProgress(store.value("SELECT count(*) FROM responses WHERE review = 1"), decided, int(final))
 
 
 def overview(store: Store) -> Overview:
-    rows = store.db.execute(
-        f"""SELECT {DECISION_COLUMNS} FROM decisions JOIN standings USING (response, subject)
-            ORDER BY response, number"""
+    rows = store.execute(
+        """SELECT response, part, weighed.verdict, status
+           FROM weighed_decisions AS weighed JOIN standings USING (response, subject) ORDER BY response"""
     )
-    settled = set(store.column("SELECT response FROM standings WHERE final"))
     among_raters: list[tuple[str, str]] = []
     with_calls: list[tuple[str, str]] = []
     calls: dict[str, Counter[str]] = defaultdict(Counter)
-    for number, group in groupby((Decision(*row) for row in rows), attrgetter("response")):
+    for _, group in groupby(rows, itemgetter("response")):
         decisions = list(group)
-        finals = [decision for decision in decisions if decision.final]
-        supervisors = {call.account for call in finals}
-        verdicts = [verdict for name, verdict in ratings(decisions).items() if name not in supervisors]
+        verdicts = [each["verdict"] for each in decisions if each["part"] == DecisionPart.RATING]
         among_raters += combinations(verdicts, 2)
-        if number in settled and finals:
-            call = finals[-1]
-            with_calls += [(verdict, call.verdict) for verdict in verdicts]
-            calls[call.status][call.verdict] += 1
+        for call in (each for each in decisions if each["part"] == DecisionPart.CALL):
+            with_calls += [(verdict, call["verdict"]) for verdict in verdicts]
+            calls[call["status"]][call["verdict"]] += 1
     query = "SELECT source, count(*) FROM responses WHERE source > '' GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 15"
     return Overview(
         counts=store.counts(),
@@ -102,6 +98,6 @@ def sampled_features(store: Store, size: int) -> list[dict[str, float]]:
     """Of assessed recordings. The order of their hashes is as good as random, and has an index."""
     query = """SELECT json_group_array(json(features)) FROM (
                    SELECT features FROM responses JOIN results USING (number)
-                   WHERE audio_hash != '' AND +status IN ('flagged', 'shared', 'clear')
+                   WHERE audio_hash != '' AND +status IN ('flagged', 'shared', 'scripted', 'clear')
                    ORDER BY audio_hash LIMIT ?)"""
     return json.loads(store.value(query, size))

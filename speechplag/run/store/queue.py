@@ -28,9 +28,9 @@ _DECIDED = {
 
 class Filters(BaseModel, frozen=True):
     #: "review" is the responses picked for review, whatever their status.
-    status: Literal["review", "all", "flagged", "shared", "clear", "unscorable", "error", "pending"] = (
-        "review"
-    )
+    status: Literal[
+        "review", "all", "flagged", "shared", "scripted", "clear", "unscorable", "error", "pending"
+    ] = "review"
     form: str = ""
     item: str = ""
     source: str = ""
@@ -136,7 +136,7 @@ def page_of(store: Store, filters: Filters, *, by_name: bool, size: int = PAGE_S
         f"""SELECT number, id, speaker, status, score, coverage, source, responses.cluster, form, item,
                    substr(coalesce(
                        CASE WHEN status = 'flagged' THEN json_extract(passages, '$[0].text')
-                            WHEN status IN ('unscorable', 'error') THEN reason END,
+                            WHEN status IN ('unscorable', 'error') THEN results.reason END,
                        json_extract(common, '$[0].text'), text), 1, 200),
                    raters, final, standings.verdict
             FROM responses JOIN texts USING (number) LEFT JOIN results USING (number)
