@@ -19,7 +19,7 @@ from speechplag.io.modelfile import ModelFile, Part, shipped
 #: tip a doubtful passage, but neither flag a fluent speaker nor excuse a hesitant reciter.
 DELIVERY_REACH = 4
 
-SHIPPED_MODELS = ("default", "tree")
+SHIPPED_MODELS = ("default", "tree", "paper")
 
 Classifier = Literal["tree", "boosted"]
 

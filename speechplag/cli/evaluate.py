@@ -17,7 +17,9 @@ def register(commands: Commands) -> None:
         "--out", type=Path, required=True, metavar="DIR", help="the folder for metrics.json and report.html"
     )
     add_training_options(parser)
-    parser.add_argument("--model", metavar="FILE", help="test this model (or 'default' or 'tree') as it is")
+    parser.add_argument(
+        "--model", metavar="FILE", help="test this model as it is; also default, tree or paper"
+    )
     parser.add_argument(
         "--test-forms", nargs="+", default=[], metavar="FORM", help="test these and train on the rest"
     )
