@@ -23,7 +23,8 @@ def register(commands: options.Commands) -> None:
         help="compare responses with a bank of sources and with each other",
         description="Compare responses with a bank of sources and with each other. Running again on the same "
         "RUN scores only what is new, changed or unfinished.",
-        epilog="A run remembers its bank, items, model, recognizer, earlier runs, budget and prevalence: "
+        epilog="A run remembers its bank, items, model, recognizer, earlier runs, budget, prevalence and "
+        "--no-scripted: "
         f"leave an option out to keep it, or give `{_NONE}` to drop it. Exit status: 0 when every input "
         "was read, 1 when some could not be, 2 when the call cannot start or go on.",
     )
@@ -40,6 +41,11 @@ def register(commands: options.Commands) -> None:
     add("--items", metavar="FILE", help="a table (item, text) of prompts, whose words count for nothing")
     add("--model", metavar="FILE", help="a model from `speechplag train` (default: the shipped one)")
     add("--no-cohort", action="store_true", help="do not compare responses with each other")
+    add(
+        "--scripted",
+        action=argparse.BooleanOptionalAction,
+        help="queue answers that read like written text, though they match nothing (the default)",
+    )
     add("--against", nargs="+", action="extend", metavar="EARLIER_RUN", help="compare with past sittings too")
     add(
         "--review-budget",
@@ -97,7 +103,7 @@ def _score(args: argparse.Namespace) -> int:
 
 def _settings(args: argparse.Namespace, remembered: "RunSettings") -> "RunSettings":
     changes: dict[str, Any] = {}
-    for name in ("sources", "items", "model", "review_budget", "prevalence", "thesaurus"):
+    for name in ("sources", "items", "model", "review_budget", "prevalence", "thesaurus", "scripted"):
         if (value := getattr(args, name)) == "":
             # An unset shell variable must not make the current folder the bank.
             raise InputError(f"--{name} is empty")

@@ -11,7 +11,7 @@ from speechplag.listening import erase_transcripts, file_hash
 from speechplag.run import cluster_sources
 from speechplag.run.scoring import Scorer
 from speechplag.run.steps import cluster, status, tables
-from speechplag.run.steps.detect import keep_background, stored_background
+from speechplag.run.steps.calibrate import keep_background, stored_background
 from speechplag.run.steps.intake import discard_unused_audio
 from speechplag.run.store import Store, duplicates, erasure, past_runs, results, stages
 from speechplag.run.store.facts import Fact

@@ -74,7 +74,7 @@ class Scorer:
         Args:
             inputs: Recordings, transcripts, folders, ZIPs or tables.
             settings: By default, those that the run remembers.
-            rescore: Fit the background again, and score everything.
+            rescore: Fit the background and the threshold for `scripted` again, and score everything.
             replace: Let a response take the place of someone else's with the same id.
             export: Write results.csv and the other tables.
             wait: Queue behind another writer.
@@ -111,18 +111,23 @@ class Scorer:
                         loaded.warm_up()
                         transcribe.store_heard(store, heard, key, len(unheard), progress)
                 unscored = stages.to_score(store, loaded.key)
+                rescored = 0
                 if unscored:
                     progress(SCORING, 0, len(unscored))
                     mark_duplicates(store, unscored, past)
-                    detect.check_all(store, loaded.detector, unscored, loaded.key, progress)
+                    rescored = detect.check_all(store, loaded.detector, unscored, loaded.key, progress)
             if settings.cohort:
                 self._cohort.compare(past_runs.to_compare(store, past), progress)
+            else:
+                self._cohort.drop_changed()
             status.update_stale(store)
             status.mark_for_review(store)
             if export:
                 tables.export(store)
             skipped = [str(file) for file in batch.skipped]
-            return summarize(store, intake, skipped, listened=len(unheard), scored=len(unscored))
+            return summarize(
+                store, intake, skipped, listened=len(unheard), scored=len(unscored), rescored=rescored
+            )
 
 
 @contextmanager

@@ -14,6 +14,8 @@ class RunSettings:
     model: Path | None = None
     asr: AsrSettings = field(default_factory=AsrSettings)
     thesaurus: bool = False
+    #: Whether a response that reads like written text is `scripted`.
+    scripted: bool = True
     #: Whether responses are compared with each other.
     cohort: bool = True
     #: Runs of past sittings to compare with as well.

@@ -18,7 +18,7 @@ def test_with_no_bank_clear_needs_another_speaker(tmp_path):
 
 
 def test_a_pair_is_found_across_calls_and_parted_by_a_correction(tmp_path):
-    out = score(tmp_path, [*honest_rows(28), row("a", CANNED)])
+    out = score(tmp_path, [*honest_rows(28), row("a", CANNED)], "--no-scripted")
     assert not with_status(out, "shared")
     score(tmp_path, [row("b", CANNED)])
     assert with_status(out, "shared") == {"a", "b"}
@@ -43,7 +43,7 @@ def test_past_sittings_are_matched_and_stay_out_of_the_results(tmp_path):
     old = [row("1", CANNED, speaker="ann"), row("2", SOURCES["baking-bread"], speaker="bo")]
     past = score(january, [*old, *honest_rows(5)])
     new = [row("1", CANNED, speaker="cy"), row("2b", SOURCES["baking-bread"], speaker="bo")]
-    out = score(tmp_path, new, "--against", past)
+    out = score(tmp_path, new, "--against", past, "--no-scripted")
     assert statuses(out) == {"1": "shared", "2b": "clear"}
     with Store(out) as store:
         members = store.cluster(results(out)["1"]["cluster"]).members

@@ -16,7 +16,9 @@ from speechplag import Response
 from speechplag.io.banks import read_sources
 from speechplag.listening import file_hash
 from speechplag.run import Store, add, export
+from speechplag.run.store.evidence import number_of
 from speechplag.run.store.migrations import MIGRATIONS
+from speechplag.run.store.partners import partners_of
 from tests.run.helpers import (
     SOURCES,
     files_holding,
@@ -79,9 +81,13 @@ def test_nothing_that_was_stored_is_lost(old, tmp_path):
 
 
 def test_scoring_goes_on_and_parts_a_person_who_was_matched_with_themself(old):
+    with Store(old) as store:
+        assert store.counts()["shared"] == 2
+        assert partners_of(store, number_of(store, "garden-1")) == [
+            (id, "wording") for id in sorted(GARDEN - {"garden-1"})
+        ]
     # Its recording is not needed here, and would be transcribed again if the recognizer has changed.
     assert run("forget", old, "--speaker", "s1") == 0
-    assert with_status(old, "shared") == {"take-1", "take-2"}
     score(old.parent, [row("new", SOURCES["baking-bread"])], "--out", old)
     assert not with_status(old, "shared") and with_status(old, "flagged") == {*GARDEN, "bread", "new"}
     assert len(select(old, "SELECT * FROM standings")) == 2

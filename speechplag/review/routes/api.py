@@ -82,10 +82,11 @@ class ApiResult(BaseModel):
     model_config = ConfigDict(title="Result")
 
     id: str = Field(description="The response's id.")
-    status: Literal["pending", "flagged", "shared", "clear", "unscorable", "error"] = Field(
+    status: Literal["pending", "flagged", "shared", "scripted", "clear", "unscorable", "error"] = Field(
         description="A clear response becomes shared if a later one has the same wording."
     )
     score: float | None = Field(None, description="The probability of recitation, at the run's prevalence.")
+    scripted: float | None = Field(None, description="How much it reads like written text, from 0 to 1.")
     source: str = Field("", description="The source that a flagged response follows.")
     cluster: str = Field("", description="The cluster of speakers who share its wording.")
     reason: str = Field("", description="The status in words. While pending, any fault that delays scoring.")
@@ -193,7 +194,7 @@ def _described(store: Store, id: str) -> ApiResult:
     if evidence.result is None:
         return ApiResult.model_validate(fields | {"reason": store.fact(Fact.SCORING_TROUBLE) or ""})
     standing = standing_of(store, evidence.number)
-    for name in ("score", "source", "reason", "transcript", "path", "signature"):
+    for name in ("score", "scripted", "source", "reason", "transcript", "path", "signature"):
         fields[name] = getattr(evidence.result, name)
     fields |= {
         "passages": evidence.passages,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from speechplag.records import Response
 from speechplag.run.progress import COMPARING, Progress
-from speechplag.run.steps.detect import stored_background, words_only
+from speechplag.run.steps.calibrate import stored_background, words_only
 from speechplag.run.store import Store, clusters, past_runs, stages
 from speechplag.run.store.facts import Fact
 
@@ -43,6 +43,13 @@ class StoredCohort:
             stages.compared(store, waiting)
             self._save(cohort)
         progress(COMPARING, len(waiting), len(waiting))
+
+    def drop_changed(self) -> None:
+        """Without comparing anyone anew, part others from responses that no longer say what they did."""
+        with self._store.transaction():
+            if changed := stages.drop_unclustered_changes(self._store):
+                gone = past_runs.drop_outdated(self._store)
+                self._save(self._updated([], [*changed, *gone], []))
 
     def remove(self, ids: Sequence[str]) -> None:
         """Take responses out of the cohort, and rebuild the texts that they had a part in."""

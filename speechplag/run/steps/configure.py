@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from speechplag.errors import InputError
 from speechplag.run.settings import RunSettings
-from speechplag.run.steps import detect
+from speechplag.run.steps import calibrate
 from speechplag.run.store import Store, stages
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.rows import digest
@@ -47,13 +47,15 @@ def load(settings: RunSettings, before: LoadedDetector | None) -> LoadedDetector
     from speechplag.detector import Detector
 
     files = {what: _state_of(path) for what, path in settings.files.items()}
-    edition = (files, settings.thesaurus, settings.prevalence)
+    edition = (files, settings.thesaurus, settings.prevalence, settings.scripted)
     if before and before.edition == edition:
         return before
     model = load_model(settings.model)
     if settings.prevalence is not None:
         model = model.at(prevalence=settings.prevalence)
-    detector = Detector(settings.sources, model, settings.items, scripted=False, thesaurus=settings.thesaurus)
+    detector = Detector(
+        settings.sources, model, settings.items, scripted=settings.scripted, thesaurus=settings.thesaurus
+    )
     return LoadedDetector(detector, digest(detector.signature), edition)
 
 
@@ -72,7 +74,7 @@ def adopt(store: Store, settings: RunSettings, detector: "Detector", *, rescore:
         if rescore or store.fact(Fact.ITEMS) != items or store.fact(Fact.PACKAGE) != __version__:
             stages.compare_all_again(store)
         if rescore:
-            detect.keep_background(store, None)
+            calibrate.thaw(store)
             stages.score_all_again(store)
         if store.settings.against != tuple(path.resolve() for path in settings.against):
             stages.past_runs_changed(store)

@@ -12,6 +12,8 @@ class Fact(StrEnum):
     EXTRA_COLUMNS, FEATURE_NAMES = auto(), auto()
     #: The frozen background or, after an erasure, the responses to fit it on again.
     BACKGROUND, BACKGROUND_SIGNATURE, BACKGROUND_MEMBERS = auto(), auto(), auto()
+    #: The threshold for `scripted` with the estimated share, and the style model that they hold for.
+    SCRIPTED_THRESHOLD, STYLE_MODEL = auto(), auto()
     #: The cohort's state, a token that changes with it, and what it says of the run.
     COHORT, COHORT_EDITION, COHORT_SPEAKERS, TASK_TEXTS = auto(), auto(), auto(), auto()
     #: Lists of the paths that an erasure must follow.

@@ -90,8 +90,11 @@ def _key_people_and_record_banked_clusters(store: "Store") -> None:
 
 
 def _add_style_roles_and_candidates(store: "Store") -> None:
+    from speechplag.run.store import partners
+
     for name in ("decisions", "results", "candidates", "erasure", "uploads"):
         _run_script(store, (Path(__file__).parent / "version3" / f"{name}.sql").read_text("utf-8"))
+    partners.refresh_all(store)
 
 
 #: A store's version is the number of these that it has been through.

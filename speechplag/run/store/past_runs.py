@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from speechplag.errors import InputError, RunError
 from speechplag.identity import id_key
-from speechplag.run.store import LISTED, Store
+from speechplag.run.store import LISTED, Store, stages
 from speechplag.run.store.erasure import Tombstones
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.rows import digest
@@ -29,6 +29,7 @@ class EarlierRow(NamedTuple):
     digest: str
     #: As it was typed, or `id` if there was none.
     speaker: str
+    item: str
 
 
 @contextmanager
@@ -50,16 +51,23 @@ def to_compare(store: Store, past: Sequence[Store]) -> dict[str, EarlierRow]:
     if not past:
         return {}
     ours = {row["id"]: row for row in store.execute(_RESPONSES)}
-    copied = set(store.column("SELECT duplicate_of FROM responses WHERE duplicate_of != ''"))
+    query = "SELECT duplicate_of, id_key(speaker) FROM responses WHERE duplicate_of != ''"
+    copied_by = dict(store.execute(query).fetchall())
     tombstones, rows = Tombstones(store), {}
     for run in past:
         prefix, folder = earlier_id(run, ""), str(run.folder)
         for row in run.execute(f"{_RESPONSES} WHERE assessable AND NOT twin ORDER BY number"):
             id = prefix + row["id"]
             speaker = row["speaker"] or id
-            is_ours = id in copied or (row["id"] in ours and _is_same(store, ours[row["id"]], row))
+            # A recording that another speaker hands in again stays, as that speaker's partner.
+            is_given_again = id in copied_by and (
+                not row["speaker"] or copied_by[id] in ("", id_key(speaker))
+            )
+            is_ours = is_given_again or (row["id"] in ours and _is_same(store, ours[row["id"]], row))
             if not is_ours and speaker not in tombstones:
-                rows[id] = EarlierRow(id, folder, row["id"], id_key(speaker), row["digest"], speaker)
+                rows[id] = EarlierRow(
+                    id, folder, row["id"], id_key(speaker), row["digest"], speaker, row["item"]
+                )
         # Erasure there must find what is quoted here. Nobody erases from a run that is read-only.
         with suppress(RunError):
             run.remember_path(Fact.LATER_RUNS, store.folder)
@@ -88,10 +96,11 @@ def responses_by(store: Store, speaker: str) -> list[EarlierRow]:
 
 def save(store: Store, rows: Sequence[EarlierRow]) -> None:
     with store.transaction() as db:
-        db.executemany("REPLACE INTO earlier VALUES (?, ?, ?, ?, ?, ?)", rows)
+        db.executemany("REPLACE INTO earlier VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def drop(store: Store, ids: list[str]) -> None:
+    stages.partners_gone(store, ids)
     store.execute(f"DELETE FROM earlier WHERE id IN {LISTED}", ids)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from speechplag.records import Result, Source, Status
 from speechplag.run.store import LISTED, Store, stages
-from speechplag.run.store.rows import NO_BANK, PENDING, passages_to_json
+from speechplag.run.store.rows import NO_BANK, PENDING, passages_to_json, style_to_json, to_json
 
 _EVIDENCE = """CASE status
     WHEN 'flagged' THEN json_extract(passages, '$[0]')
@@ -27,7 +27,7 @@ COLUMNS = {
     "passage_end": f"round(json_extract({_EVIDENCE}, '$.end_time'), 2)",
     "steps": "(SELECT group_concat(value, '; ') FROM json_each(results.path))",
     "audio": "audio",
-    "signature": "signature",
+    "signature": "signature", "scripted": "round(scripted, 6)",
 }  # fmt: skip
 
 
@@ -43,7 +43,7 @@ def _save_result(store: Store, result: Result, key: str) -> int:
     number = stages.scored(store, result, key)
     features = {name: float(value) for name, value in result.features.items() if not math.isnan(value)}
     store.execute(
-        "REPLACE INTO results VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7, ?8)",
+        "REPLACE INTO results VALUES (?1, ?2, ?3, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
         number,
         NO_BANK if result.assessable and result.status == Status.UNSCORABLE else result.status.value,
         result.reason,
@@ -52,8 +52,32 @@ def _save_result(store: Store, result: Result, key: str) -> int:
         list(result.path),
         json.dumps(features, separators=(",", ":")),
         passages_to_json(result.passages),
+        result.scripted,
+        style_to_json(result.style),
+        to_json(result.task_words),
+        to_json(result.other_voices),
     )
     return number
+
+
+def assessed(store: Store, most: int) -> list[str]:
+    query = "SELECT id FROM responses WHERE assessable AND scored_with != '' ORDER BY number LIMIT ?"
+    return store.column(query, most)
+
+
+def with_style(store: Store, exempt_items: list[str], most: int) -> dict[str, float]:
+    """Style scores by id, but for answers to the items whose `id_key` is given."""
+    query = f"""SELECT id, scripted FROM results JOIN responses USING (number)
+                WHERE scripted IS NOT NULL AND id_key(item) NOT IN {LISTED} LIMIT ?"""
+    return dict(store.execute(query, exempt_items, most).fetchall())
+
+
+def count_people(store: Store, ids: list[str]) -> int:
+    return int(store.value(f"SELECT count(DISTINCT person) FROM responses WHERE id IN {LISTED}", ids))
+
+
+def items_answered(store: Store) -> list[str]:
+    return store.column("SELECT DISTINCT item FROM responses ORDER BY item")
 
 
 def drop_unused_sources(store: Store) -> None:
@@ -75,8 +99,9 @@ def withdraw_sources(store: Store, people: list[str]) -> None:
 
 def findings(store: Store, numbers: list[int]) -> list[sqlite3.Row]:
     """Each response's verdict, and its strongest cluster. A represented copy has its original's."""
-    query = f"""SELECT own.number, own.score, verdict, verdict_reason, reason, original.compared,
-                       original.in_cohort, members.cluster, members.bits, clusters.speakers
+    query = f"""SELECT own.number, own.score, verdict, verdict_reason, reason, scripted,
+                       other_voices != '[]' AS has_other_voice, original.compared, original.in_cohort,
+                       members.cluster, members.bits, clusters.speakers
                 FROM responses AS own JOIN results USING (number)
                 JOIN responses AS original ON original.id = iif(own.twin, own.duplicate_of, own.id)
                 LEFT JOIN members ON members.rowid = (

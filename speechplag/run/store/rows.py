@@ -6,12 +6,23 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from speechplag.listening.encoding import heard_from_json
-from speechplag.records import Member, Passage, Response, Result, Source, Status, WordMatch
+from speechplag.records import (
+    Member,
+    Passage,
+    Response,
+    Result,
+    Source,
+    Span,
+    Status,
+    Style,
+    WordMatch,
+    WrittenSentence,
+)
 
 #: The status of a response that is in the store and not yet scored.
 PENDING = "pending"
@@ -72,14 +83,30 @@ def source_digest(source: Source) -> str:
 
 def passages_to_json(passages: Iterable[Passage]) -> str:
     listed = [{name: getattr(passage, name) for name in _PASSAGE_FIELDS} for passage in passages]
+    return to_json(listed)
+
+
+def to_json(value: object) -> str:
     # NumPy's numbers become Python's.
-    return json.dumps(listed, separators=(",", ":"), ensure_ascii=False, default=lambda number: number.item())
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=lambda number: number.item())
 
 
 def passages_from_json(text: str) -> tuple[Passage, ...]:
     return tuple(
         Passage(**p | {"matches": tuple(map(WordMatch._make, p["matches"]))}) for p in json.loads(text)
     )
+
+
+def style_to_json(style: Style | None) -> str | None:
+    return to_json(asdict(style)) if style else None
+
+
+def _style_from_json(text: str | None) -> Style | None:
+    if text is None:
+        return None
+    style = json.loads(text)
+    sentences = tuple(WrittenSentence(**sentence) for sentence in style["sentences"])
+    return Style(style["score"], sentences, tuple(style["reasons"]))
 
 
 def response_from_row(row: sqlite3.Row, run: Path) -> Response:
@@ -116,6 +143,9 @@ def entry_from_row(row: sqlite3.Row, run: Path) -> Entry:
             path=tuple(json.loads(row["path"])),
             signature=row["signature"],
             assessable=bool(row["assessable"]),
+            style=_style_from_json(row["style"]),
+            task_words=tuple(map(Span._make, json.loads(row["task_words"]))),
+            other_voices=tuple(map(Span._make, json.loads(row["other_voices"]))),
         )
     response = response_from_row(row, run)
     return Entry(response, result, row["cluster"], bool(row["review"]), row["duplicate_of"], row["added"])

@@ -36,6 +36,11 @@ def to_score(store: Store, key: str) -> list[str]:
     return store.column(query, key)
 
 
+def to_score_again(store: Store) -> list[str]:
+    """Those that have a result which has been marked as stale. One that was posted meanwhile has none."""
+    return store.column("SELECT id FROM responses JOIN results USING (number) WHERE scored_with = ''")
+
+
 def any_unscored(store: Store) -> bool:
     query = "SELECT 1 FROM responses WHERE scored_with = '' AND (heard_with != '' OR audio IS NULL)"
     return bool(store.value(query))
@@ -61,6 +66,13 @@ def compared(store: Store, rows: list[sqlite3.Row]) -> None:
 
 
 def stale_statuses(store: Store) -> list[int]:
+    """All copies of a recording are each other's partners, so they are stale together."""
+    query = """WITH stale AS (SELECT id, duplicate_of FROM responses WHERE NOT settled)
+               UPDATE responses SET settled = 0 WHERE settled AND (id IN (SELECT duplicate_of FROM stale)
+                   OR duplicate_of != '' AND duplicate_of IN (SELECT id FROM stale))"""
+    with store.transaction():
+        while store.execute(f"{query} RETURNING 1").fetchall():
+            pass
     return store.column("SELECT number FROM responses WHERE NOT settled")
 
 
@@ -83,21 +95,30 @@ def withdraw_results(store: Store, ids: list[str]) -> None:
     query = f"""UPDATE responses SET status = '{PENDING}', score = NULL, source = '', cluster = '',
                     review = 0, strength = -1, scored_with = '', settled = 0
                 WHERE id IN {LISTED} RETURNING number"""
-    store.execute(f"DELETE FROM results WHERE number IN {LISTED}", store.column(query, ids))
+    numbers = store.column(query, ids)
+    store.execute(f"DELETE FROM results WHERE number IN {LISTED}", numbers)
+    store.execute(f"DELETE FROM partners WHERE response IN {LISTED}", numbers)
 
 
 def set_original(store: Store, id: str, original: str, *, represented: bool) -> None:
-    """Its status is stale, and so is the cohort if the original now represents it or no longer."""
-    query = """UPDATE responses SET duplicate_of = ?2, twin = ?3, compared = compared AND twin = ?3,
-                   settled = 0 WHERE id = ?1 AND (duplicate_of != ?2 OR twin != ?3)"""
+    """Its status is stale, and so is its place in the cohort."""
+    query = """UPDATE responses SET duplicate_of = ?2, twin = ?3, compared = 0, settled = 0
+               WHERE id = ?1 AND (duplicate_of != ?2 OR twin != ?3)"""
     store.execute(query, id, original, represented)
 
 
 def originals_gone(store: Store, originals: list[str]) -> list[str]:
     """Their copies are scored and compared again, each for itself. Returns the copies' ids."""
+    partners_gone(store, originals)
     query = f"""UPDATE responses SET duplicate_of = '', twin = 0, compared = 0, scored_with = ''
                 WHERE duplicate_of != '' AND duplicate_of IN {LISTED} RETURNING id"""
     return store.column(query, originals)
+
+
+def partners_gone(store: Store, ids: list[str]) -> None:
+    """No one has these as partners any more, so the statuses of those who did are stale."""
+    numbers = store.column(f"DELETE FROM partners WHERE partner_id IN {LISTED} RETURNING response", ids)
+    store.execute(f"UPDATE responses SET settled = 0 WHERE number IN {LISTED}", numbers)
 
 
 def cluster_changed(store: Store, cluster: str) -> None:
@@ -118,9 +139,24 @@ def drop_changed_from_cohort(store: Store) -> list[str]:
     return store.column("UPDATE responses SET in_cohort = 0 WHERE in_cohort AND NOT compared RETURNING id")
 
 
+def drop_unclustered_changes(store: Store) -> list[str]:
+    """A response leaves its cluster when its words change, so one that is still a member has not changed."""
+    query = """UPDATE responses SET in_cohort = 0 WHERE in_cohort AND NOT compared
+               AND NOT EXISTS (SELECT 1 FROM members WHERE response_id = id) RETURNING id"""
+    return store.column(query)
+
+
 def past_runs_changed(store: Store) -> None:
     """Recordings are scored again, which is when their copies are sought."""
     store.execute("UPDATE responses SET scored_with = '' WHERE audio_hash != ''")
+
+
+def score_again(store: Store, ids: list[str]) -> None:
+    store.execute(f"UPDATE responses SET scored_with = '' WHERE id IN {LISTED}", ids)
+
+
+def compare_again(store: Store, ids: list[str]) -> None:
+    store.execute(f"UPDATE responses SET compared = 0 WHERE id IN {LISTED}", ids)
 
 
 def score_all_again(store: Store) -> None:
