@@ -21,6 +21,8 @@ class Job:
     #: What the person should know, one matter a line.
     message: str
     at: str
+    kind: str
+    subject: str
 
 
 def add(store: Store, account: str, folder: str) -> int:
