@@ -149,6 +149,11 @@ def _logit(share: float) -> float:
     return log(share / (1 - share))
 
 
+def names_shipped_model(model: str | Path) -> bool:
+    """Whether this is one of the `SHIPPED_MODELS`, and no file in the current folder has that name."""
+    return str(model) in SHIPPED_MODELS and not Path(model).is_file()
+
+
 def load_model(model: str | Path | Model | None = None) -> Model:
     """Read a detector's model.
 
@@ -163,6 +168,6 @@ def load_model(model: str | Path | Model | None = None) -> Model:
     """
     if isinstance(model, Model):
         return model
-    if model is None or (str(model) in SHIPPED_MODELS and not Path(model).is_file()):
+    if model is None or names_shipped_model(model):
         model = shipped(f"{model or 'default'}.json")
     return Model.load(model)
