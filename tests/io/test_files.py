@@ -120,13 +120,21 @@ def test_canvas_names_the_speaker(read):
         "ruizana_4411_90001_part_1_2_a.m4a": "ruizana_4411",
         "ruizana_4411_90002_part 2-1.m4a": "ruizana_4411",
         "liwei_LATE_4412_90003_answer.m4a": "liwei_4412",
-        "o-neilsam4413_question_77_90004_a.m4a": "o-neilsam_4413",
+        "o-neil_sam4413_question_77_90004_a.m4a": "oneilsam_4413",
+        "nez_jos4414_question_77_90005_a.m4a": "núñezjosé_4414",
+        "núñezjosé_4414_90006_a.m4a": "núñezjosé_4414",
+        "_4415_question_77_90007_a.m4a": "4415",
+        "anon_aB3xZ_90008_a.m4a": "anon_aB3xZ",
+        "LATE_anon_aB3xZ_90009_b.m4a": "anon_aB3xZ",
+        "LATE_anon_12345_90010_b.m4a": "anon_12345",
     }
     responses = read(dict.fromkeys(speakers, WAV)).responses
     assert {f"{response.id}.m4a": response.speaker for response in responses} == speakers
 
 
-@pytest.mark.parametrize("pattern", ["rec_20270105_1015{0}_{0}.wav", "name{0}_20270105_101500_a.wav"])
+@pytest.mark.parametrize(
+    "pattern", ["rec_20270105_1015{0}_{0}.wav", "name{0}_20270105_101500_a.wav", "anon_class_1{0}_a.wav"]
+)
 def test_dated_names_are_not_taken_for_canvas(read, pattern):
     assert [r.speaker for r in read({pattern.format(i): WAV for i in range(3)}).responses] == [""] * 3
 
