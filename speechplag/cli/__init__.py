@@ -4,14 +4,17 @@ import argparse
 import io
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
 from speechplag.errors import SpeechplagError
+from speechplag.io import retention
 from speechplag.version import __version__
 
 _COMMANDS = (
     "score", "transcribe", "serve", "report", "sources", "forget", "train", "evaluate", "accounts", "code",
+    "cache",
 )  # fmt: skip
 
 CANNOT_START = 2
@@ -33,12 +36,13 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit status. Expected errors become one line on stderr."""
+    """Run one command, and return its exit status. Errors become one line on stderr."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the console cannot show must not end a finished run.
         sys.stdout.reconfigure(errors="backslashreplace")
-    args = build_parser().parse_args(arguments)
     try:
+        args = build_parser().parse_args(arguments)
+        retention.expire()
         return int(args.run(args) or 0)
     except SpeechplagError as error:
         return _fail(str(error), CANNOT_START)
@@ -51,6 +55,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{place}{error.strerror or error}", CANNOT_START)
     except KeyboardInterrupt:
         return _fail("interrupted. Run the same command again to finish.", INTERRUPTED)
+    except Exception as error:
+        # Python's own status is 1, which here means that all but a few responses were scored.
+        if os.environ.get("SPEECHPLAG_TRACEBACK"):
+            traceback.print_exc()
+        return _fail(
+            f"stopped by an unexpected {type(error).__name__}: {error}. "
+            "To see where, run the command again with SPEECHPLAG_TRACEBACK=1.",
+            CANNOT_START,
+        )
 
 
 def _fail(message: str, status: int) -> int:

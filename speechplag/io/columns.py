@@ -1,18 +1,44 @@
 """Finds a table's header, and names its columns."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import lru_cache
+from itertools import chain, islice
 
 from speechplag.errors import InputError
 
 #: How many filled rows of titles and notes may stand above a header.
 _TITLE_ROWS = 50
+# Excel writes TRUE and FALSE in its own language.
+_YES = "yes y true t wahr vrai verdadero vero verdadeiro waar"
+_NO = "no n false f falsch faux falso onwaar"
+_ANSWERS = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
 
 
 class HeaderError(InputError):
     """A file lacks the columns that its use calls for."""
+
+
+@lru_cache(maxsize=1024)
+def heading_key(heading: str) -> str:
+    """A heading in the form that is compared: "True Source", "true-source" and "true_source" are one."""
+    return re.sub(r"[\s\u200b\ufeff]|(?<=[^\W_])[_-](?=[^\W_])", "", heading).casefold()
+
+
+def cell_under(cells: Mapping[str, str], name: str) -> str:
+    """The cell of a column that keeps its heading as it was typed, such as one in `Response.extra`."""
+    wanted = heading_key(name)
+    return next((cell.strip() for heading, cell in cells.items() if heading_key(heading) == wanted), "")
+
+
+@lru_cache(maxsize=64)
+def yes_or_no(cell: str) -> int | None:
+    """1 for the likes of "1", "1,0", "Yes" and "TRUE", 0 for their opposites, and None for anything else."""
+    try:
+        return {0.0: 0, 1.0: 1}.get(float(cell.replace(",", ".")))
+    except ValueError:
+        return _ANSWERS.get(cell.strip().casefold())
 
 
 def top_rows(rows: Iterable[list[str]]) -> list[list[str]]:
@@ -30,8 +56,8 @@ class Columns:
 
     def name(self, heading: str) -> str:
         """A known column's own name however it was typed, or any other heading as it stands."""
-        plain = re.sub(r"[\s\u200b\ufeff]", "", heading).casefold()
-        return plain if self.knows(plain) else heading.strip()
+        known = {heading_key(name): name for name in chain(self.optional, *self.required)}
+        return known.get(heading_key(heading), heading.strip())
 
     def knows(self, name: str) -> bool:
         return name in self.optional or any(name in group for group in self.required)

@@ -4,7 +4,6 @@ import io
 import logging
 import re
 from collections.abc import Callable
-from html.parser import HTMLParser
 
 from speechplag.errors import InputError
 from speechplag.io import limits
@@ -13,7 +12,7 @@ from speechplag.io.workbooks import check_unpacked_size
 
 UNREAD_DOCUMENT_SUFFIXES = frozenset({".doc", ".odt", ".rtf", ".pages", ".epub", ".mht", ".mhtml", ".pptx"})
 #: A web page is parsed this many characters at a time, so that too long a one is refused early.
-_PAGE_STEP = 4_000_000
+_PAGE_STEP = 200_000
 
 
 def document_text(data: bytes, suffix: str, name: str) -> str:
@@ -34,45 +33,62 @@ def _plain_text(data: bytes, name: str) -> str:
     return decode(data, name)[0].replace("\r\n", "\n").replace("\r", "\n")
 
 
-class _HtmlText(HTMLParser):
-    HIDDEN = frozenset({"script", "style", "title", "template"})
+class _HtmlText:
+    """Collects a page's words from lxml's parser, which calls these methods."""
+
+    HIDDEN = frozenset({"script", "style", "title", "template", "iframe"})
     INLINE = re.compile(
         "a|abbr|b|bdi|big|cite|code|del|em|font|i|ins|mark|q|s|small|span|strong|sub|sup|tt|u|wbr"
     )
 
     def __init__(self) -> None:
-        super().__init__()
         self.parts: list[str] = []
         self.hidden = ""
         self.preformatted = False
+        self.open_tags = self.words = 0
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
+    def start(self, tag: str, attrs: object) -> None:
+        self.open_tags += 1
         if tag in self.HIDDEN:
             self.hidden = self.hidden or tag
         self.preformatted |= tag == "pre"
         if not self.INLINE.fullmatch(tag):
             self.parts.append("\n" if tag == "br" else "\n\n")
 
-    def handle_endtag(self, tag: str) -> None:
+    def end(self, tag: str) -> None:
+        self.open_tags -= 1
         if tag == self.hidden:
             self.hidden = ""
         self.preformatted &= tag != "pre"
         if tag != "br" and not self.INLINE.fullmatch(tag):
             self.parts.append("\n\n")
 
-    def handle_data(self, data: str) -> None:
+    def data(self, data: str) -> None:
         if not self.hidden:
+            self.words += len(data.split())
             self.parts.append(data if self.preformatted else re.sub(r"\s+", " ", data))
+
+    def close(self) -> str:
+        return "".join(self.parts)
 
 
 def _html_text(data: bytes, name: str) -> str:
-    markup = _plain_text(data, name)
+    from lxml import etree
+
+    # Python's own parser takes quadratic time over tags that are never closed.
+    markup = _plain_text(data, name) or " "
     page = _HtmlText()
+    parser = etree.HTMLParser(target=page, huge_tree=True)
+    searched = 0
     for start in range(0, len(markup), _PAGE_STEP):
-        page.feed(markup[start : start + _PAGE_STEP])
-        limits.check_words("".join(page.parts), limits.SOURCE_WORDS, name)
-    page.close()
-    return _normalize_space("".join(page.parts), name)
+        piece = markup[start : start + _PAGE_STEP]
+        parser.feed(piece)
+        # Tags can divide a word, so this count is rough. The exact one comes at the end.
+        limits.check_count(page.words // 2, limits.SOURCE_WORDS, "words", name)
+        searched += page.open_tags * piece.count("</")
+        if searched > limits.OPEN_TIMES_CLOSING_TAGS:
+            raise limits.LimitError(f"{name} has too many tags that are never closed; save it as plain text")
+    return _normalize_space(parser.close(), name)
 
 
 def _normalize_space(text: str, name: str) -> str:

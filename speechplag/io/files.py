@@ -7,7 +7,6 @@ import os
 import re
 import shutil
 import stat
-import tempfile
 import unicodedata
 import zipfile
 import zlib
@@ -20,6 +19,8 @@ from typing import IO
 
 from speechplag.errors import InputError
 from speechplag.io import limits
+from speechplag.io.cache import temporary_folder
+from speechplag.io.private import is_scratch, make_private_folder, scratch_folder
 
 _SYSTEM_FILES = re.compile(
     r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|Icon\r|~\$.*|\.~lock\..*|.*:Zone\.Identifier"
@@ -75,10 +76,14 @@ def plain_name(name: str) -> str:
 
 
 class Finder(ExitStack):
-    """Finds the files of one call's inputs. They can be read until it is closed."""
+    """Finds the files of one call's inputs. They can be read until it is closed.
 
-    def __init__(self, exclude: Iterable[Path] = ()) -> None:
+    ZIPs inside ZIPs are copied to a temporary folder, which is in `scratch` if that is given.
+    """
+
+    def __init__(self, exclude: Iterable[Path] = (), scratch: Path | None = None) -> None:
         super().__init__()
+        self._scratch = scratch
         self.skipped: list[Skipped] = []
         self._seen = {os.path.realpath(path) for path in exclude}
         # Only the last archive stays open, because a class's download can hold hundreds.
@@ -122,7 +127,8 @@ class Finder(ExitStack):
     def extract(self, file: File, copy: Path) -> Path:
         """Copy a file out of its ZIP and return `copy`. Raises `UnreadableError` if it is damaged."""
         try:
-            copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(copy.parent)
+            copy.touch(mode=0o600)
             with self.open(file) as stream, copy.open("wb") as out:
                 shutil.copyfileobj(stream, out)
         except OSError as error:
@@ -157,7 +163,7 @@ class Finder(ExitStack):
                 yield file
 
     def _is_ignored(self, name: str, parts: list[str]) -> bool:
-        if any(map(_SYSTEM_FILES.fullmatch, parts)):
+        if any(_SYSTEM_FILES.fullmatch(part) or is_scratch(part) for part in parts):
             return True
         hidden = any(part.startswith(".") for part in parts)
         if hidden:
@@ -188,9 +194,11 @@ class Finder(ExitStack):
             raise UnreadableError(f"{archive.name}: ZIPs are nested past the limit of {limits.ARCHIVE_DEPTH}")
         path = archive.path
         if archive.member:
-            folder = self.enter_context(tempfile.TemporaryDirectory(prefix="speechplag-"))
+            folder = self.enter_context(
+                scratch_folder(self._scratch) if self._scratch else temporary_folder()
+            )
             self.callback(self._open_zip.cache_clear)  # Windows cannot remove a file that is open.
-            path = self.extract(archive, Path(folder) / "inner.zip")
+            path = self.extract(archive, folder / "inner.zip")
         try:
             members = self._open_zip(path).infolist()
         except (OSError, *_ZIP_ERRORS) as error:

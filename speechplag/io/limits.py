@@ -15,6 +15,8 @@ RESPONSE_WORDS = 20_000
 SOURCE_WORDS = 500_000
 DOCUMENT_BYTES = 100 * MB
 PDF_PAGES = 2_000
+#: An HTML parser looks through all open tags for each closing one.
+OPEN_TIMES_CLOSING_TAGS = 2_000_000_000
 #: All ZIPs of one call together.
 UNPACKED_BYTES = 20_000 * MB
 MEMBER_BYTES = 4_000 * MB

@@ -4,13 +4,13 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 from speechplag.errors import InputError
 from speechplag.identity import id_key
 from speechplag.io import limits
-from speechplag.io.columns import Columns
+from speechplag.io.columns import Columns, yes_or_no
 from speechplag.io.files import plain_name
 from speechplag.io.tables import Row, Table, check_ids, name_rows
 from speechplag.records import Response
@@ -19,10 +19,7 @@ _DETAILS = ("speaker", "form", "item", "group")
 RESPONSE_COLUMNS = Columns((("id",), ("audio", "transcript")), (*_DETAILS, "label"))
 LABELLED_COLUMNS = Columns((*RESPONSE_COLUMNS.required, ("label",)), _DETAILS)
 _KNOWN = frozenset({"id", "audio", "transcript", "label", *_DETAILS})
-# Excel writes TRUE and FALSE in its own language.
-_YES = "yes y true t plagiarized plagiarised wahr vrai verdadero vero verdadeiro waar"
-_NO = "no n false f honest falsch faux falso onwaar"
-_LABELS = dict.fromkeys(_YES.split(), 1) | dict.fromkeys(_NO.split(), 0)
+_LABELS = {"plagiarized": 1, "plagiarised": 1, "honest": 0}
 # What R, databases and failed lookups write for an empty cell. As a speaker, it would make many people one.
 _MISSING_VALUES = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-"})
 _ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+\d\d")
@@ -42,16 +39,24 @@ def table_responses(table: Table, *, labelled: bool, within: Path | None) -> lis
         inside = within.resolve()
         recordings = {cell: at for cell, at in recordings.items() if at.resolve().is_relative_to(inside)}
     _spell_speakers_alike(table.rows)
+    for column in {"form", "item", "group"}.intersection(table.columns):
+        _spell_alike(table.rows, column)
     return [_response(row, recordings, "transcript" in table.columns) for row in table.rows]
 
 
 def _spell_speakers_alike(rows: list[Row]) -> None:
     """Taking "ana ruiz" and "Ana Ruiz" for two people would link her retake with her first answer."""
+    for row in rows:
+        row.cells["speaker"] = _filled(plain_name(" ".join(row.cells.get("speaker", "").split())))
+    _spell_alike(rows, "speaker")
+
+
+def _spell_alike(rows: list[Row], column: str) -> None:
+    """Write "Female" and "female", or "2" and "2.0", as the first of them was written."""
     first: dict[str, str] = {}
     for row in rows:
-        if speaker := _filled(plain_name(" ".join(row.cells.get("speaker", "").split()))):
-            speaker = first.setdefault(id_key(speaker), speaker)
-        row.cells["speaker"] = speaker
+        cell = row.cells.get(column, "")
+        row.cells[column] = first.setdefault(id_key(cell), cell)
 
 
 def _response(row: Row, recordings: dict[str, Path], has_transcripts: bool) -> Response:
@@ -94,12 +99,8 @@ def _filled(cell: str) -> str:
     return "" if cell in _MISSING_VALUES else cell
 
 
-@lru_cache(maxsize=64)
 def _label(cell: str) -> int | None:
-    try:
-        return {0.0: 0, 1.0: 1}.get(float(cell.replace(",", ".")))
-    except ValueError:
-        return _LABELS.get(cell.casefold())
+    return _LABELS.get(cell.casefold(), yes_or_no(cell))
 
 
 def _check_labels(table: Table) -> None:

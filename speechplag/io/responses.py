@@ -4,15 +4,14 @@ import atexit
 import hashlib
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from speechplag.errors import InputError
 from speechplag.io import limits
+from speechplag.io.cache import temporary_folder
 from speechplag.io.documents import READERS, UNREAD_DOCUMENT_SUFFIXES, document_text
 from speechplag.io.files import File, Finder, Skipped, UnreadableError
 from speechplag.io.naming import file_ids
@@ -40,6 +39,8 @@ class ResponseBatch:
     responses: list[Response]
     #: Every file that is neither a response nor system files.
     skipped: list[Skipped]
+    #: The ids that came from each table, ZIP or single file.
+    inputs: dict[Path, list[str]] = field(default_factory=dict)
 
 
 def read_responses(
@@ -60,12 +61,15 @@ def read_responses(
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     responses: dict[str, Response] = {}
     files: list[File] = []
-    with Finder([*exclude, *([unpack_to] if unpack_to else [])]) as finder:
+    inputs: dict[Path, list[str]] = {}
+    with Finder([*exclude, *([unpack_to] if unpack_to else [])], unpack_to) as finder:
         for path in {os.path.realpath(path): path for path in given}.values():
             if not os.path.lexists(path):
                 raise InputError(f"{path} does not exist")
             if table := read_if_table(path, LABELLED_COLUMNS if labelled else RESPONSE_COLUMNS):
-                for row in table_responses(table, labelled=labelled, within=within):
+                rows = table_responses(table, labelled=labelled, within=within)
+                inputs[path.absolute()] = [row.id for row in rows]
+                for row in rows:
                     if responses.setdefault(row.id, row) is not row:
                         raise InputError(f"{path} has a duplicate id: {row.id!r} is also in an earlier table")
             elif labelled:
@@ -77,8 +81,9 @@ def read_responses(
         if only and only.error and only.path == only.root and not only.member:
             raise InputError(only.error)
         if unpack_to is None and any(file.member for file in files):
-            unpack_to = Path(tempfile.mkdtemp(prefix="speechplag-"))
-            atexit.register(shutil.rmtree, unpack_to, ignore_errors=True)
+            until_exit = ExitStack()
+            unpack_to = until_exit.enter_context(temporary_folder())
+            atexit.register(until_exit.close)
         students = find_students(files)
         for index, (file, id) in enumerate(zip(files, file_ids(files, responses), strict=True)):
             response = _read_file(file, id, finder, unpack_to)
@@ -86,10 +91,11 @@ def read_responses(
                 extra = {"student_name": student.name, "student_id": student.number}
                 response = replace(response, speaker=student.speaker, extra=extra)
             responses[id] = response
+            inputs.setdefault(file.root if file.root.is_file() else file.path, []).append(id)
     if not responses:
         passed = f" (passed over {finder.skipped[0]})" if finder.skipped else ""
         raise InputError(f"no recordings or transcripts in {', '.join(map(str, given[:3]))}{passed}")
-    return ResponseBatch(list(responses.values()), finder.skipped)
+    return ResponseBatch(list(responses.values()), finder.skipped, inputs)
 
 
 def _once_each(files: list[File]) -> Iterable[File]:

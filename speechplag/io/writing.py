@@ -27,7 +27,8 @@ def write_table(
     suffix = path.suffix.lower()
     with atomic_write(path) as partial:
         if suffix == ".xlsx":
-            _write_workbook(partial, chain([header], rows), path)
+            with workbooks.spooling_in(partial.parent):
+                _write_workbook(partial, chain([header], rows), path)
             return
         # Without the byte order mark, Excel reads accents in the system's legacy encoding.
         with partial.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import chdir
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,12 @@ _LOG_BASE = 1.0001
 def _model() -> Any:
     from pocketsphinx import NGramModel, get_model_path
 
-    return NGramModel.readfile(get_model_path("en-us/en-us.lm.bin"))
+    path = Path(get_model_path("en-us/en-us.lm.bin"))
+    if str(path).isascii():
+        return NGramModel.readfile(str(path))
+    # pocketsphinx hands C a path in UTF-8, which Windows reads in its legacy code page.
+    with chdir(path.parent):
+        return NGramModel.readfile(path.name)
 
 
 def prior_probabilities(words: Sequence[str]) -> NDArray[np.float64]:
