@@ -1,19 +1,22 @@
 """Erases a person from a run, so that their words cannot be found in its files afterwards."""
 
 import shutil
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from speechplag.errors import InputError, SpeechplagError
 from speechplag.identity import id_key
+from speechplag.io.banks import read_bank
+from speechplag.io.private import clear_scratch, is_scratch
 from speechplag.listening import erase_transcripts, file_hash
-from speechplag.run import cluster_sources
+from speechplag.run import cluster_sources, namesakes
 from speechplag.run.scoring import Scorer
 from speechplag.run.steps import cluster, status, tables
 from speechplag.run.steps.calibrate import keep_background, stored_background
 from speechplag.run.steps.intake import discard_unused_audio
-from speechplag.run.store import Store, duplicates, erasure, past_runs, results, stages
+from speechplag.run.store import Store, clusters, duplicates, erasure, past_runs, results, stages
 from speechplag.run.store.facts import Fact
 from speechplag.run.summary import typed
 
@@ -30,40 +33,98 @@ class Erasure:
     unfinished: str = ""
 
 
-def forget(folder: Path | str, speaker: str) -> Erasure:
+def forget(
+    folder: Path | str,
+    speaker: str,
+    *,
+    student_ids: Collection[str] | None = None,
+    all_namesakes: bool = False,
+    wait: bool = False,
+    report: Callable[[Erasure], object] | None = None,
+) -> Erasure:
     """Erase a speaker, or a response that has no speaker. If interrupted, the same call finishes the job.
 
-    Returns what was erased, and which copies were not reached. Raises `InputError` if the run in `folder`
-    never had this speaker, and `RunBusy` if another process is writing to it.
+    Args:
+        folder: The run.
+        speaker: In any letter case or spacing.
+        student_ids: Where the name may be several people, erase only these of `submissions_of`.
+        all_namesakes: Erase everything under the name, whatever its student ids.
+        wait: Queue behind another writer.
+        report: Called with the result while the run still holds it, so that no kill can lose it.
+
+    Returns:
+        What was erased, and which copies were not reached.
+
+    Raises:
+        NamesakesError: The name may be several people, and no choice was given. Nothing is erased.
+        InputError: The run never had this speaker, or one of these student ids.
+        RunBusy: Another process is writing to the run.
     """
-    with Store(folder) as store, store.sole_writer():
-        ids, earlier = erasure.responses_by(store, speaker), past_runs.responses_by(store, speaker)
+    with Store(folder) as store, store.sole_writer(wait=wait):
         tombstones = erasure.Tombstones(store)
-        if not (ids or earlier or speaker in tombstones):
-            near = " or ".join(map(repr, erasure.names_like(store, speaker)))
-            hint = f" Did you mean {near}?" if near else ""
-            raise InputError(f"the run {folder} has no speaker {speaker!r}.{hint}")
-        done = Erasure(len(ids), not_reached=tuple(_copies_outside(store, ids, earlier)))
-        done.cache_entries = _erase_cached_transcripts(store, ids)
-        with store.transaction():
-            tombstones.add(speaker, len(ids))
-            erasure.blank_notes_naming(store, speaker)
-            _erase_rows(store, ids + [row.id for row in earlier])
+        interrupted = tombstones.unreported(speaker)
+        done = _from_report(interrupted) if interrupted else Erasure(0)
+        if student_ids is not None and not all_namesakes:
+            _erase_first(store, speaker, list(student_ids), done)
+        elif all_namesakes or not namesakes.may_be_namesakes(store, speaker):
+            _erase_first(store, speaker, None, done)
+        elif not interrupted:
+            raise namesakes.NamesakesError(speaker, namesakes.submissions_of(store, speaker))
         _finish(store, [id_key(speaker)], done)
         for later in store.remembered_paths(Fact.LATER_RUNS):
             _erase_quotations(later, store, speaker, done)
-        done.not_reached += tuple(_other_files(store))
+        done.not_reached = tuple(dict.fromkeys([*done.not_reached, *_other_files(store)]))
+        done.sources = tuple(dict.fromkeys(done.sources))
+        if report:
+            report(done)
+        tombstones.drop_report(speaker)
         return done
 
 
-def _copies_outside(store: Store, ids: list[str], earlier: list[past_runs.EarlierRow]) -> Iterator[str]:
-    for response in store.responses(ids):
-        if response.audio and response.audio.parent != store.audio_folder:
-            yield f"the original recording {response.audio}"
-    for path in filter(Path.exists, erasure.inputs_of(store, ids)):
-        yield f"their rows or files in {path}"
+def _from_report(report: dict[str, Any]) -> Erasure:
+    return Erasure(report["responses"], report["cache_entries"], not_reached=tuple(report["not_reached"]))
+
+
+def _erase_first(store: Store, speaker: str, student_ids: list[str] | None, done: Erasure) -> None:
+    """Delete the person's own rows, all or none, and keep what only those rows can tell."""
+    ids, earlier = erasure.responses_by(store, speaker), past_runs.responses_by(store, speaker)
+    tombstones = erasure.Tombstones(store)
+    if student_ids is not None:
+        ids = namesakes.chosen_responses(store, speaker, student_ids)
+    elif not (ids or earlier or speaker in tombstones or tombstones.has_namesake_of(speaker)):
+        near = " or ".join(map(repr, erasure.names_like(store, speaker)))
+        hint = f" Did you mean {near}?" if near else ""
+        raise InputError(f"the run {store.folder} has no speaker {speaker!r}.{hint}")
+    done.cache_entries += _erase_cached_transcripts(store, ids)
+    with store.transaction():
+        if student_ids is None:
+            # The server may have taken in another of theirs meanwhile.
+            ids = erasure.responses_by(store, speaker)
+            tombstones.add(speaker, len(ids))
+        else:
+            tombstones.add_submissions(speaker, student_ids, len(ids))
+        done.responses += len(ids)
+        done.not_reached += tuple(_copies_outside(store, speaker, ids, earlier))
+        tombstones.keep_report(speaker, asdict(done))
+        erasure.blank_notes_naming(store, speaker)
+        # An earlier run's answers under this name may be the namesake's.
+        _erase_rows(store, ids + [row.id for row in earlier if student_ids is None])
+
+
+def _copies_outside(
+    store: Store, speaker: str, ids: list[str], earlier: list[past_runs.EarlierRow]
+) -> Iterator[str]:
+    recordings = [response.audio for response in store.responses(ids) if response.audio]
+    for path in recordings:
+        if path.parent != store.audio_folder:
+            yield f"the original recording {path}"
+    for path in erasure.inputs_of(store, ids):
+        if path.exists() and path not in recordings:
+            yield f"their rows or files in {path}"
     for id in duplicates.other_copies(store, ids):
         yield f"the response {id}, which is the same recording under another speaker's name"
+    for other in erasure.numbered_namesakes(store, speaker):
+        yield f"the speaker {other}, who has the same name and may be the same person"
     for run in sorted({row.run for row in earlier}):
         yield f"the earlier run {run}, which needs a `speechplag forget` of its own"
 
@@ -91,16 +152,12 @@ def _erase_rows(store: Store, ids: list[str]) -> None:
 def _finish(store: Store, people: list[str], done: Erasure) -> None:
     """Rebuild what was made from the erased rows, and leave no trace of them in any file of the run."""
     shutil.rmtree(store.unpacking_folder, ignore_errors=True)
+    clear_scratch(store.folder)
     discard_unused_audio(store)
     results.withdraw_sources(store, people)
     for bank in cluster_sources.banks_of(store):
         try:
-            done.sources += cluster_sources.rebuild_without(store, bank, people)
-            done.not_reached += tuple(
-                f"the source {id} in the bank {bank}, which another run rebuilt from a speaker of this id: "
-                "erase them there or remove the source, and then forget them here again"
-                for id in cluster_sources.naming(bank, people)
-            )
+            _erase_from_bank(store, bank, people, done)
         except SpeechplagError as error:
             done.not_reached += (f"the bank {bank}, which may hold text rebuilt from their words ({error})",)
     try:
@@ -114,19 +171,38 @@ def _finish(store: Store, people: list[str], done: Erasure) -> None:
     tables.export(store)
 
 
+def _erase_from_bank(store: Store, bank: Path, people: list[str], done: Erasure) -> None:
+    # A killed `sources add` leaves its copy of the bank beside it, or in it.
+    for folder in (bank.parent, bank):
+        clear_scratch(folder)
+    cluster_of = {record.source: record.cluster for record in clusters.bankings_of(store, bank, people)}
+    rebuilt = cluster_sources.rebuild_without(store, bank, people)
+    done.sources += rebuilt
+    if not bank.exists():
+        return
+    gone = [person for person in people if not erasure.responses_by(store, person)]
+    done.not_reached += tuple(
+        f"the source {id} in the bank {bank}, which another run rebuilt from a speaker of this id: "
+        "erase them there or remove the source, and then forget them here again"
+        for id in cluster_sources.naming(bank, gone)
+    )
+    if gone != people:
+        # Someone of the same name stays, and a later erasure must find their words too.
+        for source in read_bank(bank).sources:
+            if source.id in rebuilt and source.id in cluster_of:
+                clusters.record_banking(store, bank, source, cluster_of[source.id])
+
+
 def _erase_quotations(later: Path, store: Store, speaker: str, done: Erasure) -> None:
     """A run that was scored against this one quotes its speakers in clusters."""
     try:
         with Store(later) as run, run.sole_writer():
             with run.transaction():
                 _erase_rows(run, past_runs.erased_from(run, store))
-            people = [id_key(past_runs.earlier_id(store, speaker))]
             # Responses that the later run has from this speaker itself are its own affair.
             if erasure.responses_by(run, speaker):
                 done.not_reached += (f"the later run {later}, which has a speaker of this id too",)
-            else:
-                people.append(id_key(speaker))
-            _finish(run, people, done)
+            _finish(run, [id_key(past_runs.earlier_id(store, speaker)), id_key(speaker)], done)
     except SpeechplagError as error:
         done.not_reached += (f"the later run {later}, which may quote them ({error})",)
 
@@ -135,4 +211,5 @@ def _other_files(store: Store) -> list[str]:
     """What else lies in the run's folder: reports, copies and waiting uploads."""
     bank = store.settings.sources
     others = [path for path in sorted(store.folder.iterdir()) if not tables.is_own(path) and path != bank]
-    return [f"{path}, which was not searched" for path in others if path.is_file() or any(path.iterdir())]
+    filled = (path for path in others if not path.is_dir() or any(path.iterdir()))
+    return [f"{path}, which was not searched" for path in filled if not is_scratch(path.name)]

@@ -1,15 +1,20 @@
 """Finds and deletes a person's rows, and remembers who was erased."""
 
 import hashlib
+import json
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from speechplag.errors import RunError
 from speechplag.identity import id_key
+from speechplag.io.columns import cell_under
+from speechplag.records import Response
 from speechplag.run.store import LISTED, Store, stages
 from speechplag.run.store.facts import Fact
-from speechplag.run.store.rows import TYPED_NAME
+from speechplag.run.store.rows import TYPED_NAME, path_cell
 
 _SHORTEST_NAME = 3
 
@@ -30,12 +35,53 @@ class Tombstones:
         spellings = {key, speaker, key.upper(), key.title(), key.capitalize(), f"{key}.0"}
         return not self._hashes.isdisjoint(map(self._hash, spellings))
 
-    def add(self, speaker: str, responses: int) -> None:
-        query = "INSERT OR IGNORE INTO tombstones (person_hash, responses) VALUES (?, ?)"
-        self._store.execute(query, self._hash(id_key(speaker)), responses)
+    def covers(self, response: Response) -> bool:
+        """Whether a response is an erased person's, and so must not be taken in."""
+        if not self._hashes:
+            return False
+        speaker = response.speaker or response.id
+        return speaker in self or self.has_submission(speaker, student_id_of(response))
 
-    def _hash(self, name: str) -> str:
-        return hashlib.sha256(f"{self._salt}\n{name}".encode()).hexdigest()
+    def has_submission(self, speaker: str, student_id: str) -> bool:
+        return self._hash(id_key(speaker), "student", student_id) in self._hashes
+
+    def has_namesake_of(self, speaker: str) -> bool:
+        """Whether some of the answers under this name were erased, and others kept as someone else's."""
+        return self._hash(id_key(speaker), "namesake") in self._hashes
+
+    def add(self, speaker: str, responses: int) -> None:
+        self._insert(responses, id_key(speaker))
+
+    def add_submissions(self, speaker: str, student_ids: list[str], responses: int) -> None:
+        self._insert(responses, id_key(speaker), "namesake")
+        for student_id in student_ids:
+            self._insert(0, id_key(speaker), "student", id_key(student_id))
+
+    def unreported(self, speaker: str) -> dict[str, Any] | None:
+        """What `keep_report` was given by an erasure that was interrupted."""
+        query = "SELECT report FROM unreported_erasures WHERE person_hash = ?"
+        return json.loads(self._store.value(query, self._hash(id_key(speaker))) or "null")
+
+    def keep_report(self, speaker: str, report: dict[str, Any]) -> None:
+        query = "REPLACE INTO unreported_erasures VALUES (?, ?)"
+        self._store.execute(query, self._hash(id_key(speaker)), json.dumps(report))
+
+    def drop_report(self, speaker: str) -> None:
+        """Its paths may hold the person's name, so it must not linger in the log either."""
+        query = "DELETE FROM unreported_erasures WHERE person_hash = ?"
+        self._store.execute(query, self._hash(id_key(speaker)))
+        _empty_log(self._store)
+
+    def _insert(self, responses: int, *names: str) -> None:
+        query = "INSERT OR IGNORE INTO tombstones (person_hash, responses) VALUES (?, ?)"
+        self._store.execute(query, self._hash(*names), responses)
+
+    def _hash(self, *names: str) -> str:
+        return hashlib.sha256("\n".join([self._salt, *names]).encode()).hexdigest()
+
+
+def student_id_of(response: Response) -> str:
+    return id_key(cell_under(response.extra, "student_id"))
 
 
 def responses_by(store: Store, speaker: str) -> list[str]:
@@ -47,9 +93,27 @@ def names_like(store: Store, typed: str) -> list[str]:
     return store.column(query, typed.strip(), id_key(typed))
 
 
+def numbered_namesakes(store: Store, speaker: str) -> list[str]:
+    """Speakers such as "Li Wei_102", whose number was added because a download had two of that name."""
+    query = """SELECT DISTINCT speaker FROM responses JOIN texts USING (number)
+               WHERE person > ?1 || '_' AND person < ?1 || '`'
+               AND id_key(ifnull(json_extract(extra, '$.student_name'), '')) = ?1"""
+    return store.column(query, id_key(speaker))
+
+
+def note_inputs(store: Store, inputs: Mapping[Path, list[str]]) -> None:
+    """Remember the ids that were read from each file. Those that the run did not take are passed over."""
+    query = f"INSERT OR IGNORE INTO inputs SELECT number, ? FROM responses WHERE id IN {LISTED}"
+    with store.transaction():
+        for path, ids in inputs.items():
+            store.execute(query, path_cell(str(path)), ids)
+
+
 def inputs_of(store: Store, ids: list[str]) -> list[Path]:
-    query = f"SELECT DISTINCT origin FROM responses JOIN texts USING (number) WHERE id IN {LISTED}"
-    return [Path(os.fsdecode(origin)) for origin in store.column(query, ids) if origin]
+    """Where no input was noted, as before version 3, the one path that held all of that call's inputs."""
+    query = f"""SELECT DISTINCT ifnull(path, origin)
+                FROM responses JOIN texts USING (number) LEFT JOIN inputs USING (number) WHERE id IN {LISTED}"""
+    return sorted(Path(os.fsdecode(path)) for path in store.column(query, ids) if path)
 
 
 def recordings_of(store: Store, ids: list[str]) -> list[str]:
@@ -83,5 +147,9 @@ def compact(store: Store) -> None:
     """Deleted words linger in the search index, in free pages and in the write-ahead log."""
     store.execute("INSERT INTO search (search) VALUES ('rebuild')")
     store.execute("VACUUM")
+    _empty_log(store)
+
+
+def _empty_log(store: Store) -> None:
     if store.value("PRAGMA wal_checkpoint(TRUNCATE)"):
         raise RunError(f"a program is still reading {store.folder}. Close it and run the same command again.")
