@@ -15,6 +15,7 @@ from speechplag.io import limits
 from speechplag.io.columns import Columns, HeaderError
 from speechplag.io.documents import READERS, UNREAD_DOCUMENT_SUFFIXES, document_text
 from speechplag.io.files import File, Finder, Skipped
+from speechplag.io.frames import Frame, frame_table
 from speechplag.io.naming import file_ids
 from speechplag.io.tables import (
     TABLE_SUFFIXES,
@@ -51,8 +52,13 @@ class BankFile:
     places: dict[str, Place]
 
 
-def read_sources(path: str | os.PathLike[str]) -> list[Source]:
+def read_sources(path: str | os.PathLike[str] | Frame) -> list[Source]:
     """The sources in a table, a document, or a folder or ZIP of both. Files passed over are logged."""
+    if isinstance(path, Frame):
+        table = frame_table(path, BANK_COLUMNS, "sources")
+        if sources := [source for source, _ in _table_sources(table)]:
+            return sources
+        raise InputError(f"{table.name} has no rows with text")
     bank = read_bank(path)
     passed = abridged(bank.skipped, 10, "; ")
     if not bank.sources:
@@ -80,9 +86,7 @@ def read_bank(path: str | os.PathLike[str]) -> BankFile:
             if _is_part_of_page(file, pages):
                 finder.skip(file.name, "a picture or script that was saved with a web page")
             elif table := whole or _as_table(file, finder):
-                check_ids(table)
-                filled = (row for row in table.rows if row.cells.get("text"))
-                rows += [(_source(row, table), Place(file, row.number)) for row in filled]
+                rows += [(source, Place(file, number)) for source, number in _table_sources(table)]
             elif text := _as_document(file, finder):
                 documents.append((text, file))
     uses = Counter(source.id for source, _ in rows)
@@ -98,26 +102,30 @@ def read_bank(path: str | os.PathLike[str]) -> BankFile:
     return BankFile(sources, finder.skipped, places)
 
 
-def read_items(path: str | os.PathLike[str]) -> dict[str, Item]:
+def read_items(path: str | os.PathLike[str] | Frame) -> dict[str, Item]:
     """The task text and the kind of each item. It may have several rows, such as a prompt and a stimulus."""
+    if isinstance(path, Frame):
+        table = frame_table(path, _ITEM_COLUMNS, "items")
+    else:
+        table = read_table(Path(path), _ITEM_COLUMNS)
     names: dict[str, str] = {}
     texts: dict[str, dict[str, None]] = {}
     kinds: dict[str, ItemKind] = {}
-    for row in read_table(Path(path), _ITEM_COLUMNS).rows:
+    for row in table.rows:
         item, text, kind = (row.cells.get(column, "") for column in ("item", "text", "kind"))
         if not (text or kind):
             continue
         item = names.setdefault(id_key(item), item)
         texts.setdefault(item, {}).update({text: None} if text else {})
         if kind:
-            named = _item_kind(kind, f"{path}, row {row.number}")
+            named = _item_kind(kind, f"{table.name}, row {row.number}")
             if kinds.setdefault(item, named) != named:
-                raise InputError(f"{path} gives the item {item!r} two kinds: {kinds[item]} and {named}")
+                raise InputError(f"{table.name} gives the item {item!r} two kinds: {kinds[item]} and {named}")
     if not texts:
-        raise InputError(f"{path} has no rows with text")
+        raise InputError(f"{table.name} has no rows with text")
     items = {item: Item("\n\n".join(parts), kinds.get(item, ItemKind.OPEN)) for item, parts in texts.items()}
     for item, each in items.items():
-        limits.check_words(each.text, limits.RESPONSE_WORDS, f"{path}: item {item!r}")
+        limits.check_words(each.text, limits.RESPONSE_WORDS, f"{table.name}: item {item!r}")
     return items
 
 
@@ -155,6 +163,12 @@ def _as_document(file: File, finder: Finder) -> str:
         reason = "not a txt, md, html, docx or pdf document, or a csv, tsv, xlsx or jsonl table"
     finder.skip(file.name, reason)
     return ""
+
+
+def _table_sources(table: Table) -> list[tuple[Source, int]]:
+    """Each source with the number of its row."""
+    check_ids(table)
+    return [(_source(row, table), row.number) for row in table.rows if row.cells.get("text")]
 
 
 def _source(row: Row, table: Table) -> Source:

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, Protocol, runtime_checkable
 
 from speechplag.io.columns import Columns
-from speechplag.io.tables import Table, _from_grid, _json_text
+from speechplag.io.tables import Table, from_grid, value_text
 
 
 @runtime_checkable
@@ -30,7 +30,7 @@ def frame_table(frame: Any, columns: Columns, content: str) -> Table:
     if columns.missing(headings):
         raise columns.not_found([headings], name)
     values = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
-    table = _from_grid(chain([headings], (list(map(_cell_text, row)) for row in values)), columns, name)
+    table = from_grid(chain([headings], (list(map(_cell_text, row)) for row in values)), columns, name)
     return Table(name, table.columns, [replace(row, number=row.number - 2) for row in table.rows])
 
 
@@ -42,6 +42,6 @@ def _cell_text(value: Any) -> str:
     # numpy's numbers and arrays become Python's.
     plain = value.tolist() if hasattr(value, "tolist") else value
     try:
-        return _json_text(plain)
+        return value_text(plain)
     except TypeError:
         return str(value)

@@ -27,6 +27,8 @@ class ModelFile(Part):
 
     FORMAT: ClassVar[str]
     VERSION: ClassVar[int] = 1
+    #: Earlier versions that today's fields read as they are, since all that was added has a default.
+    ALSO_READS: ClassVar[tuple[int, ...]] = ()
 
     def to_json(self) -> str:
         fields = {"format": self.FORMAT, "version": self.VERSION} | self.model_dump(mode="json")
@@ -66,7 +68,7 @@ class ModelFile(Part):
         version = fields.pop("version", None)
         if isinstance(version, int) and version > cls.VERSION:
             raise ModelError(f"{path} was made by a newer speechplag (model version {version}): upgrade")
-        if version != cls.VERSION:
+        if version != cls.VERSION and version not in cls.ALSO_READS:
             raise ModelError(f"{path} is not of model version {cls.VERSION}: train it again")
         try:
             return cls.model_validate(fields)

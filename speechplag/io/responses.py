@@ -14,6 +14,7 @@ from speechplag.io import limits
 from speechplag.io.cache import temporary_folder
 from speechplag.io.documents import READERS, UNREAD_DOCUMENT_SUFFIXES, document_text
 from speechplag.io.files import File, Finder, Skipped, UnreadableError
+from speechplag.io.frames import Frame, frame_table
 from speechplag.io.naming import file_ids
 from speechplag.io.platforms import find_students
 from speechplag.io.response_tables import LABELLED_COLUMNS, RESPONSE_COLUMNS, table_responses
@@ -44,7 +45,7 @@ class ResponseBatch:
 
 
 def read_responses(
-    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | Frame,
     *,
     unpack_to: Path | None = None,
     labelled: bool = False,
@@ -58,6 +59,10 @@ def read_responses(
     `exclude` are not looked at inside a folder. With `within`, a table can name recordings only there.
     Raises `InputError` for a missing path, an ambiguous table, a limit, or no responses at all.
     """
+    columns = LABELLED_COLUMNS if labelled else RESPONSE_COLUMNS
+    if isinstance(paths, Frame):
+        rows = table_responses(frame_table(paths, columns, "responses"), labelled=labelled, within=within)
+        return ResponseBatch(rows, [])
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     responses: dict[str, Response] = {}
     files: list[File] = []
@@ -66,7 +71,7 @@ def read_responses(
         for path in {os.path.realpath(path): path for path in given}.values():
             if not os.path.lexists(path):
                 raise InputError(f"{path} does not exist")
-            if table := read_if_table(path, LABELLED_COLUMNS if labelled else RESPONSE_COLUMNS):
+            if table := read_if_table(path, columns):
                 rows = table_responses(table, labelled=labelled, within=within)
                 inputs[path.absolute()] = [row.id for row in rows]
                 for row in rows:

@@ -59,7 +59,7 @@ def parse_table(data: bytes, name: str, columns: Columns) -> Table:
     if is_workbook(data):
         with workbooks.open_workbook(data, name) as book:
             sheet = workbooks.find_sheet(book, columns, name)
-            table = _from_grid(workbooks.sheet_rows(sheet), columns, name)
+            table = from_grid(workbooks.sheet_rows(sheet), columns, name)
             _fill_merged(table, workbooks.merged_rows(sheet), columns)
             return table
     text, _ = decode(data, name)
@@ -68,7 +68,7 @@ def parse_table(data: bytes, name: str, columns: Columns) -> Table:
         return _from_json(delimited.split_lines(text, name), columns, name)
     records = delimited.read_records(text, delimited.find_delimiter(text, columns, name), name)
     del text
-    return _from_grid((cells for cells, _ in records), columns, name)
+    return from_grid((cells for cells, _ in records), columns, name)
 
 
 def read_if_table(path: Path, columns: Columns) -> Table | None:
@@ -109,7 +109,7 @@ def abridged(things: Sequence[object], shown: int, separator: str) -> str:
     return separator.join([*map(str, things[:shown]), *rest])
 
 
-def _from_grid(lines: Iterable[list[str]], columns: Columns, name: str) -> Table:
+def from_grid(lines: Iterable[list[str]], columns: Columns, name: str) -> Table:
     grid = enumerate(lines, 1)
     header_number, headings = next(((n, row) for n, row in grid if not columns.missing(row)), (0, []))
     if not headings:
@@ -164,7 +164,7 @@ def _from_json(lines: Iterable[str], columns: Columns, name: str) -> Table:
     for number, line in enumerate(lines, 1):
         limits.check_count(number // 2, limits.ROWS, "rows", name)
         if line.strip() and (record := _json_object(line, f"{name}, line {number}")):
-            cells = dict(zip(names_for(tuple(record)), map(_json_text, record.values()), strict=True))
+            cells = dict(zip(names_for(tuple(record)), map(value_text, record.values()), strict=True))
             names |= cells
             if any(cells.values()):
                 rows.append(Row(number, cells))
@@ -185,7 +185,8 @@ def _json_object(line: str, where: str) -> dict[str, object]:
     return record
 
 
-def _json_text(value: object) -> str:
+def value_text(value: object) -> str:
+    """A value of JSON or of a DataFrame as a cell's text."""
     if value is None:
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
