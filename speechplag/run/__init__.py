@@ -1,7 +1,8 @@
 """A run: responses scored in a batch, kept in one folder, and resumed or extended at any time."""
 
 from speechplag.run.cluster_sources import add_cluster_to_bank
-from speechplag.run.erasure import Erasure, forget
+from speechplag.run.erasure import Erasure, forget, remove
+from speechplag.run.namesakes import NamesakesError, Submission, may_be_namesakes, submissions_of
 from speechplag.run.scoring import Scorer, score
 from speechplag.run.settings import RunSettings
 from speechplag.run.steps.intake import Intake, add
@@ -15,14 +16,19 @@ __all__ = [
     "Entry",
     "Erasure",
     "Intake",
+    "NamesakesError",
     "RunBusy",
     "RunSettings",
     "Scorer",
     "Store",
+    "Submission",
     "Summary",
     "add",
     "add_cluster_to_bank",
     "export",
     "forget",
+    "may_be_namesakes",
+    "remove",
     "score",
+    "submissions_of",
 ]

@@ -9,6 +9,7 @@ from typing import Any
 from speechplag.errors import InputError, SpeechplagError
 from speechplag.identity import id_key
 from speechplag.io.banks import read_bank
+from speechplag.io.platforms import account_of
 from speechplag.io.private import clear_scratch, is_scratch
 from speechplag.listening import erase_transcripts, file_hash
 from speechplag.run import cluster_sources, namesakes
@@ -70,15 +71,38 @@ def forget(
             _erase_first(store, speaker, None, done)
         elif not interrupted:
             raise namesakes.NamesakesError(speaker, namesakes.submissions_of(store, speaker))
-        _finish(store, [id_key(speaker)], done)
-        for later in store.remembered_paths(Fact.LATER_RUNS):
-            _erase_quotations(later, store, speaker, done)
+        _finish_everywhere(store, speaker, done)
         done.not_reached = tuple(dict.fromkeys([*done.not_reached, *_other_files(store)]))
-        done.sources = tuple(dict.fromkeys(done.sources))
         if report:
             report(done)
         tombstones.drop_report(speaker)
         return done
+
+
+def remove(folder: Path | str, id: str, *, wait: bool = False) -> Erasure:
+    """Delete one response, such as a wrong upload, with all that was made from it. It may be added again.
+
+    The result and the errors are those of `forget`. If interrupted, the same call finishes the job.
+    """
+    with Store(folder) as store, store.sole_writer(wait=wait):
+        tombstones, key, done = erasure.Tombstones(store), f"the response {id}", Erasure(1)
+        if entry := store.entry(id):
+            done.cache_entries = _erase_cached_transcripts(store, [id])
+            with store.transaction():
+                tombstones.keep_report(key, {"speaker": entry.response.speaker or id})
+                _erase_rows(store, [id])
+        if not (begun := tombstones.unreported(key)):
+            raise InputError(f"the run {folder} has no response {id!r}")
+        _finish_everywhere(store, begun["speaker"], done)
+        tombstones.drop_report(key)
+        return done
+
+
+def _finish_everywhere(store: Store, speaker: str, done: Erasure) -> None:
+    _finish(store, [id_key(speaker)], done)
+    for later in store.remembered_paths(Fact.LATER_RUNS):
+        _erase_quotations(later, store, speaker, done)
+    done.sources = tuple(dict.fromkeys(done.sources))
 
 
 def _from_report(report: dict[str, Any]) -> Erasure:
@@ -103,12 +127,17 @@ def _erase_first(store: Store, speaker: str, student_ids: list[str] | None, done
             tombstones.add(speaker, len(ids))
         else:
             tombstones.add_submissions(speaker, student_ids, len(ids))
+        # A later download may spell their name in another way.
+        for account in filter(None, map(account_of, store.responses(ids))):
+            tombstones.add(account, 0)
         done.responses += len(ids)
         done.not_reached += tuple(_copies_outside(store, speaker, ids, earlier))
         tombstones.keep_report(speaker, asdict(done))
         erasure.blank_notes_naming(store, speaker)
         # An earlier run's answers under this name may be the namesake's.
-        _erase_rows(store, ids + [row.id for row in earlier if student_ids is None])
+        ids += [row.id for row in earlier if student_ids is None]
+        erasure.blank_notes_about(store, ids)
+        _erase_rows(store, ids)
 
 
 def _copies_outside(
@@ -198,7 +227,9 @@ def _erase_quotations(later: Path, store: Store, speaker: str, done: Erasure) ->
     try:
         with Store(later) as run, run.sole_writer():
             with run.transaction():
-                _erase_rows(run, past_runs.erased_from(run, store))
+                quoted = past_runs.erased_from(run, store)
+                erasure.blank_notes_about(run, quoted)
+                _erase_rows(run, quoted)
             # Responses that the later run has from this speaker itself are its own affair.
             if erasure.responses_by(run, speaker):
                 done.not_reached += (f"the later run {later}, which has a speaker of this id too",)

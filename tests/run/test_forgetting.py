@@ -40,7 +40,7 @@ def decide(store, id, note):
 
 def test_nothing_of_hers_is_left_and_the_others_are_as_if_she_had_not_sat(tmp_path, capsys):
     rows = [*honest_rows(30), HERS | {"remark": "marzipan"}, row("partner", CANNED)]
-    out = score(tmp_path, rows, "--xlsx")
+    out = score(tmp_path, rows, "--xlsx", "--no-scripted")
     assert with_status(out, "shared") == {"quillon-1", "partner"}
     # A review app that is open keeps the write-ahead log on disk.
     with Store(out) as store:
@@ -67,7 +67,7 @@ def test_nothing_of_hers_is_left_and_the_others_are_as_if_she_had_not_sat(tmp_pa
 
 
 def test_sources_made_from_her_words_are_made_again_or_removed(tmp_path):
-    out = score(tmp_path, [*honest_rows(5), HERS, row("a", CANNED), row("b", CANNED)])
+    out = score(tmp_path, [*honest_rows(5), HERS, row("a", CANNED), row("b", CANNED)], "--no-scripted")
     with Store(out) as store:
         add_cluster_to_bank(store, results(out)["a"]["cluster"])
     assert run("score", "--out", out) == 0 and len(with_status(out, "flagged")) == 3
@@ -82,7 +82,7 @@ def test_sources_made_from_her_words_are_made_again_or_removed(tmp_path):
 def test_a_later_run_that_quotes_her_is_reached(tmp_path):
     (january := tmp_path / "january").mkdir()
     past = score(january, [HERS, *honest_rows(3)])
-    out = score(tmp_path, [row("copier", CANNED)], "--against", past)
+    out = score(tmp_path, [row("copier", CANNED)], "--against", past, "--no-scripted")
     assert statuses(out) == {"copier": "shared"} and files_holding(out, *TRACES)
     assert run("forget", past, "--speaker", "quillon") == 0
     assert statuses(out) == {"copier": "clear"} and not files_holding(out, *TRACES)

@@ -111,8 +111,8 @@ def note_inputs(store: Store, inputs: Mapping[Path, list[str]]) -> None:
 
 def inputs_of(store: Store, ids: list[str]) -> list[Path]:
     """Where no input was noted, as before version 3, the one path that held all of that call's inputs."""
-    query = f"""SELECT DISTINCT ifnull(path, origin)
-                FROM responses JOIN texts USING (number) LEFT JOIN inputs USING (number) WHERE id IN {LISTED}"""
+    query = f"""SELECT DISTINCT ifnull(path, origin) FROM responses JOIN texts USING (number)
+                LEFT JOIN inputs USING (number) WHERE id IN {LISTED}"""
     return sorted(Path(os.fsdecode(path)) for path in store.column(query, ids) if path)
 
 
@@ -131,14 +131,18 @@ def blank_notes_naming(store: Store, speaker: str) -> None:
         store.execute(f"UPDATE decisions SET note = '' WHERE number IN {LISTED}", naming)
 
 
-def delete_responses(store: Store, ids: list[str]) -> None:
-    # A rater's note on a response from the same cluster may quote or name the person.
-    query = f"""UPDATE decisions SET note = '' WHERE response IN (
-                    SELECT number FROM responses WHERE duplicate_of IN {LISTED} OR id IN (
-                        SELECT response_id FROM members
-                        WHERE cluster IN (SELECT cluster FROM members WHERE response_id IN {LISTED})))"""
-    store.execute(query, ids, ids)
+def blank_notes_about(store: Store, ids: list[str]) -> None:
+    """A note on a response that has wording or a recording in common with theirs may quote or name them."""
+    query = f"""SELECT number FROM responses WHERE duplicate_of IN {LISTED}
+                OR number IN (SELECT response FROM partners WHERE partner_id IN {LISTED})
+                OR id IN (SELECT response_id FROM members
+                          WHERE cluster IN (SELECT cluster FROM members WHERE response_id IN {LISTED}))"""
+    related = store.column(query, ids, ids, ids)
+    store.execute(f"UPDATE decisions SET note = '' WHERE response IN {LISTED}", related)
     store.execute("UPDATE jobs SET message = ''")
+
+
+def delete_responses(store: Store, ids: list[str]) -> None:
     stages.originals_gone(store, ids)
     store.execute(f"DELETE FROM responses WHERE id IN {LISTED}", ids)
 
