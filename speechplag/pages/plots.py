@@ -1,7 +1,9 @@
-"""Geometry for the line plots that `plots.html` draws as inline SVG, styled by the stylesheet alone."""
+"""Geometry for the plots that `plots.html` draws as inline SVG, styled by the stylesheet alone."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -59,3 +61,45 @@ class LinePlot:
             x, y = np.append(x[inside], self.x.top), np.append(y[inside], np.interp(self.x.top, x, y))
         pairs = zip(self.across(x).tolist(), self.down(y).tolist(), strict=True)
         return " ".join(dict.fromkeys(f"{across:g},{down:g}" for across, down in pairs))
+
+
+class Estimate(NamedTuple):
+    """A share with its interval."""
+
+    share: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class IntervalPlot:
+    """Shares with their intervals over a few periods, beside a line to compare them with."""
+
+    periods: Sequence[str]
+    y: Axis
+    #: One for each period, or None where there is none.
+    estimates: Sequence[Estimate | None]
+    reference: Sequence[float]
+
+    width, height = 320, 190
+    left, right, top, bottom = 44, 312, 10, 162
+    _MOST_LABELS, _LETTERS_ACROSS = 4, 40
+
+    def across(self, period: int) -> float:
+        return round(self.left + (self.right - self.left) * (period + 0.5) / len(self.periods), 1)
+
+    def down(self, share: float) -> float:
+        return round(self.bottom - (self.bottom - self.top) * share / self.y.top, 1)
+
+    def points(self, shares: Sequence[float]) -> str:
+        return " ".join(
+            f"{self.across(period):g},{self.down(share):g}" for period, share in enumerate(shares)
+        )
+
+    @property
+    def labels(self) -> dict[int, str]:
+        """The periods whose names there is room for, cut to fit."""
+        step = math.ceil(len(self.periods) / self._MOST_LABELS)
+        room = self._LETTERS_ACROSS * step // len(self.periods)
+        named = list(enumerate(self.periods))[step // 2 :: step]
+        return {period: name if len(name) <= room else f"…{name[1 - room :]}" for period, name in named}

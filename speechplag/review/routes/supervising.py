@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, File, Form, HTTPException, Response, UploadFile
 from fastapi.responses import JSONResponse
 
-from speechplag.review import reports, security, summary, uploads
+from speechplag.review import reports, security, uploads
 from speechplag.review.dependencies import Context, FormContext, Number, redirect, render, require_supervisor
 from speechplag.review.routes.rating import evidence_or_404
-from speechplag.run.store import claims, decision_tables, figures, jobs
+from speechplag.run.store import claims, decision_tables, jobs
 
 router = APIRouter(dependencies=[Depends(require_supervisor)])
 Files = Annotated[list[UploadFile], File(default_factory=list)]
@@ -60,23 +60,12 @@ def job_state(context: Context, number: Number) -> Response:
     return JSONResponse({"stage": job.stage, "done": job.done, "total": job.total})
 
 
-@router.get("/summary")
-def summary_page(context: Context) -> Response:
-    overview, rules = context.cached(figures.overview), claims.rules_of(context.store)
-    return render(context.request, "summary.html", overview=overview, rules=rules)
-
-
 @router.post("/rules")
 def set_rules(
     context: FormContext, double_rating: Checkbox = False, show_names: Checkbox = False
 ) -> Response:
     claims.save_rules(context.store, claims.ReviewRules(double_rating, show_names))
     return redirect("/summary#rules")
-
-
-@router.get("/export/report.html")
-def run_report(context: Context) -> Response:
-    return _download(summary.run_report(context.store), "report.html")
 
 
 @router.get("/export/{table}.csv")

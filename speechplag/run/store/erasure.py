@@ -126,9 +126,10 @@ def blank_notes_naming(store: Store, speaker: str) -> None:
     # In a note, "7" or "a" is no one's name, and "Ann" is not in "cannot".
     if len(key := id_key(speaker)) >= _SHORTEST_NAME:
         name = re.compile(rf"(?<!\w){re.escape(key)}(?!\w)")
-        notes = store.execute("SELECT number, note FROM decisions WHERE note != ''")
-        naming = [number for number, note in notes if name.search(id_key(note))]
-        store.execute(f"UPDATE decisions SET note = '' WHERE number IN {LISTED}", naming)
+        for table in ("decisions", "candidate_decisions"):
+            notes = store.execute(f"SELECT number, note FROM {table} WHERE note != ''")
+            naming = [number for number, note in notes if name.search(id_key(note))]
+            store.execute(f"UPDATE {table} SET note = '' WHERE number IN {LISTED}", naming)
 
 
 def blank_notes_about(store: Store, ids: list[str]) -> None:
@@ -139,6 +140,8 @@ def blank_notes_about(store: Store, ids: list[str]) -> None:
                           WHERE cluster IN (SELECT cluster FROM members WHERE response_id IN {LISTED}))"""
     related = store.column(query, ids, ids, ids)
     store.execute(f"UPDATE decisions SET note = '' WHERE response IN {LISTED}", related)
+    people = f"SELECT person FROM responses WHERE number IN {LISTED}"
+    store.execute(f"UPDATE candidate_decisions SET note = '' WHERE person IN ({people})", related)
     store.execute("UPDATE jobs SET message = ''")
 
 

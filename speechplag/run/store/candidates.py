@@ -1,0 +1,154 @@
+"""The people of a run, each with their totals and their answers. version3/candidates.sql keeps the totals."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby
+from operator import itemgetter
+
+from speechplag.identity import id_key
+from speechplag.run.store import LISTED, Store
+from speechplag.run.store.rows import TYPED_NAME, digest
+
+
+class CandidateList(StrEnum):
+    #: Those with a finding that is not ruled honest, and no decision that covers it.
+    TO_DECIDE = "open"
+    DECIDED = "decided"
+    ALL = "all"
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    person: str
+    #: Of their first response, which stands for them in addresses.
+    number: int
+    #: As it was typed, or the response's id where no speaker was given.
+    speaker: str
+    responses: int
+    #: How many of their answers have each status, and how many were ruled plagiarized and honest.
+    flagged: int
+    shared: int
+    scripted: int
+    confirmed: int
+    cleared: int
+    #: Of the newest decision about the person, or ''.
+    decision: str
+    reason: str
+    #: Whether another answer has had a finding since that decision.
+    reopened: bool
+    #: Without a name, a person cannot be looked for in other sittings.
+    is_named: bool
+
+
+@dataclass(frozen=True, slots=True)
+class CandidateAnswer:
+    number: int
+    id: str
+    form: str
+    item: str
+    status: str
+    reason: str
+    source: str
+    cluster: str
+    text: str
+    #: What people have said of it so far, or ''.
+    verdict: str
+    verdict_reason: str
+    final: bool
+    decided: bool
+
+
+# Each is the condition of a partial index.
+_IN_LIST = {
+    CandidateList.TO_DECIDE: "weight > 0 AND NOT decided",
+    CandidateList.DECIDED: "became IS NULL AND decided",
+    CandidateList.ALL: "became IS NULL",
+}
+_STRONGEST_FIRST = "ORDER BY matches DESC, weight DESC, candidates.person"
+_FIRST_RESPONSE = "(SELECT min(number) FROM responses WHERE responses.person = candidates.person)"
+_CANDIDATES = f"""SELECT candidates.person, number, {TYPED_NAME}, candidates.responses, flagged, shared,
+                         scripted, confirmed, cleared, decision, reason, reopened, speaker != ''
+                  FROM candidates CROSS JOIN responses ON number = {_FIRST_RESPONSE}"""
+
+
+def candidate_of(store: Store, number: int) -> Candidate | None:
+    """The person who gave a response."""
+    return candidate_keyed(store, store.value("SELECT person FROM responses WHERE number = ?", number))
+
+
+def candidate_named(store: Store, speaker: str) -> Candidate | None:
+    return candidate_keyed(store, id_key(speaker))
+
+
+def candidate_keyed(store: Store, person: str | None) -> Candidate | None:
+    row = store.execute(f"{_CANDIDATES} WHERE candidates.person = ?", person).fetchone()
+    return Candidate(*row) if row else None
+
+
+def list_sizes(store: Store, search: str = "") -> dict[CandidateList, int]:
+    found, parameters = _searched(search)
+    return {
+        name: store.value(f"SELECT count(*) FROM candidates WHERE {condition} AND {found}", *parameters)
+        for name, condition in _IN_LIST.items()
+    }
+
+
+def strongest(store: Store, among: CandidateList, search: str, count: int, skipped: int) -> list[Candidate]:
+    """A page of a list. `search` is a part of a speaker's id, or the whole id of one of their responses."""
+    found, parameters = _searched(search)
+    page = f"""SELECT person FROM candidates WHERE {_IN_LIST[among]} AND {found}
+               {_STRONGEST_FIRST} LIMIT ? OFFSET ?"""
+    query = f"{_CANDIDATES} WHERE candidates.person IN ({page}) {_STRONGEST_FIRST}"
+    return [Candidate(*row) for row in store.execute(query, *parameters, count, skipped)]
+
+
+def everyone(store: Store) -> Iterator[Candidate]:
+    """Strongest first."""
+    query = f"{_CANDIDATES} WHERE {_IN_LIST[CandidateList.ALL]} {_STRONGEST_FIRST}"
+    return (Candidate(*row) for row in store.execute(query))
+
+
+def _searched(search: str) -> tuple[str, list[str]]:
+    if not search.strip():
+        return "1", []
+    condition = "(instr(person, ?) OR person = (SELECT person FROM responses WHERE id = ?))"
+    return condition, [id_key(search), search.strip()]
+
+
+def answers_of(store: Store, person: str, count: int = -1, skipped: int = 0) -> list[CandidateAnswer]:
+    """Strongest first."""
+    query = """SELECT number, id, form, item, status, coalesce(results.reason, ''), source, cluster, text,
+                      coalesce(standings.verdict, ''), coalesce(standings.reason, ''),
+                      final IS 1, decided IS 1
+               FROM (SELECT * FROM responses INDEXED BY responses_by_person WHERE person = ?
+                     ORDER BY strength DESC, number LIMIT ? OFFSET ?)
+               JOIN texts USING (number) LEFT JOIN results USING (number)
+               LEFT JOIN standings ON response = number ORDER BY strength DESC, number"""
+    return [CandidateAnswer(*row) for row in store.execute(query, person, count, skipped)]
+
+
+def evidence_digest(store: Store, person: str) -> str:
+    """Changes when the person has other answers, or an answer has another status."""
+    query = "SELECT number || digest || status FROM responses WHERE person = ? ORDER BY number"
+    return digest(*store.column(query, person))
+
+
+def details(store: Store, people: Sequence[str] | None = None) -> dict[str, dict[str, list[str]]]:
+    """The different values that each person's responses have in form, group and the user's own columns.
+
+    With None for `people`, everyone's.
+    """
+    chosen, parameters = ("1", []) if people is None else (f"person IN {LISTED}", [list(people)])
+    query = f"""SELECT person, form, "group", extra FROM responses CROSS JOIN texts USING (number)
+                WHERE {chosen} ORDER BY person, number"""
+    found = {}
+    for person, rows in groupby(store.execute(query, *parameters), itemgetter(0)):
+        values: dict[str, dict[str, str]] = {}
+        for form, group, extra in dict.fromkeys(tuple(row)[1:] for row in rows):
+            for name, cell in (json.loads(extra) | {"form": form, "group": group}).items():
+                if cell:
+                    values.setdefault(name, {}).setdefault(id_key(cell), cell)
+        found[person] = {name: list(spellings.values()) for name, spellings in values.items()}
+    return found
