@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,10 @@ from speechplag.run.progress import SCORING, Progress, unreported
 from speechplag.run.settings import RunSettings
 from speechplag.run.steps import cluster, configure, detect, status, tables, transcribe
 from speechplag.run.steps.duplicates import mark_duplicates
-from speechplag.run.steps.intake import add, discard_unused_audio
-from speechplag.run.store import Store, past_runs, stages
+from speechplag.run.steps.intake import add, discard_unused_audio, note_skipped
+from speechplag.run.store import Store, allowances, erasure, past_runs, stages
 from speechplag.run.store.facts import Fact
+from speechplag.run.students import as_known
 from speechplag.run.summary import Summary, summarize
 
 Inputs = Path | str | Iterable[Path | str]
@@ -90,20 +91,26 @@ class Scorer:
         """
         store, paths = self.store, _paths(inputs)
         with store.sole_writer(wait=wait), ExitStack() as stack:
-            settings = settings or store.settings
+            # The app may change the run's settings meanwhile, so only those that were given are written.
+            given, settings = settings, settings or store.settings
             configure.check_present(paths, settings)
             key = listening_key(settings.asr)
             past = stack.enter_context(past_runs.opened(store, settings.against))
+            allowances.inherit(store, past)
             with _reading(store, paths, settings) as batch:
                 if executor is None and workers is None:
                     new = (r for r in batch.responses if r.audio and not stages.is_transcribed(store, r.id))
                     prepare_to_listen(new, settings.asr)
-                loaded = self._loaded = configure.load(settings, self._loaded)
-                intake = add(store, batch.responses, replace=replace, origin=_origin(paths))
+                loaded = self._loaded = configure.load(settings, allowances.in_force(store), self._loaded)
+                intake = add(
+                    store, as_known(store, batch.responses, past), replace=replace, origin=_origin(paths)
+                )
+                erasure.note_inputs(store, batch.inputs)
+                note_skipped(store, batch)
             if intake.changed:
                 discard_unused_audio(store)
-            with _settings_on_trial(store):
-                configure.adopt(store, settings, loaded.detector, rescore=rescore)
+            with _settings_on_trial(store) if given else nullcontext():
+                configure.adopt(store, given, loaded.detector, rescore=rescore)
                 unheard = stages.to_transcribe(store, key)
                 if unheard:
                     waiting = (dataclasses.replace(r, heard=None) for p in store.pages(unheard) for r in p)

@@ -91,7 +91,7 @@ def test_the_documentation_shows_every_operation(still):
     document = stranger.get("/openapi.json").json()
     paths = document["paths"]
     assert {"Result", "Passage", "Transcript", "Recording"} <= set(document["components"]["schemas"])
-    assert set(paths) == {"/api/transcripts", "/api/recordings", "/api/responses/{id}"}
+    assert set(paths) == {"/api/transcripts", "/api/recordings", "/api/responses/{id}", "/api/changes"}
     assert list(paths["/api/recordings"]["post"]["requestBody"]["content"]) == ["multipart/form-data"]
     assert all(f"<code>{path}</code>" in stranger.get("/docs").text for path in paths)
 

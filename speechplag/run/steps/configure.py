@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from speechplag.errors import InputError
+from speechplag.io.banks import read_items
 from speechplag.run.settings import RunSettings
 from speechplag.run.steps import calibrate
 from speechplag.run.store import Store, stages
+from speechplag.run.store.allowances import Allowance, with_allowed
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.rows import digest
 from speechplag.version import __version__
@@ -42,19 +44,20 @@ def check_present(inputs: Sequence[Path], settings: RunSettings) -> None:
             raise InputError(f"{what} {path} does not exist")
 
 
-def load(settings: RunSettings, before: LoadedDetector | None) -> LoadedDetector:
+def load(settings: RunSettings, allowed: list[Allowance], before: LoadedDetector | None) -> LoadedDetector:
     from speechplag.classifier import load_model
     from speechplag.detector import Detector
 
     files = {what: _state_of(path) for what, path in settings.files.items()}
-    edition = (files, settings.thesaurus, settings.prevalence, settings.scripted)
+    edition = (files, settings.thesaurus, settings.prevalence, settings.scripted, allowed)
     if before and before.edition == edition:
         return before
     model = load_model(settings.model)
     if settings.prevalence is not None:
         model = model.at(prevalence=settings.prevalence)
+    items = with_allowed(read_items(settings.items) if settings.items else {}, allowed)
     detector = Detector(
-        settings.sources, model, settings.items, scripted=settings.scripted, thesaurus=settings.thesaurus
+        settings.sources, model, items, scripted=settings.scripted, thesaurus=settings.thesaurus
     )
     return LoadedDetector(detector, digest(detector.signature), edition)
 
@@ -64,8 +67,8 @@ def _state_of(path: Path) -> list[tuple[Path, int, int]]:
     return [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
-def adopt(store: Store, settings: RunSettings, detector: "Detector", *, rescore: bool) -> None:
-    """Remember the settings, and mark the work that they put out of date."""
+def adopt(store: Store, settings: RunSettings | None, detector: "Detector", *, rescore: bool) -> None:
+    """Remember the settings, if any were given, and mark the work that they put out of date."""
     from speechplag.features.extraction import FEATURE_FAMILIES
 
     items = json.dumps(dict(detector.items), sort_keys=True)
@@ -76,9 +79,10 @@ def adopt(store: Store, settings: RunSettings, detector: "Detector", *, rescore:
         if rescore:
             calibrate.thaw(store)
             stages.score_all_again(store)
-        if store.settings.against != tuple(path.resolve() for path in settings.against):
-            stages.past_runs_changed(store)
-        store.settings = settings
+        if settings:
+            if store.settings.against != tuple(path.resolve() for path in settings.against):
+                stages.past_runs_changed(store)
+            store.settings = settings
         store.set_fact(Fact.ITEMS, items)
         store.set_fact(Fact.PACKAGE, __version__)
         store.set_fact(Fact.PREVALENCE, detector.model.prevalence)

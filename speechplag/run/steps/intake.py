@@ -5,17 +5,19 @@ import os
 import re
 import shutil
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from speechplag.errors import InputError
 from speechplag.identity import id_key
+from speechplag.io.responses import ResponseBatch
 from speechplag.listening import file_hash
 from speechplag.records import Response, Status
 from speechplag.run.settings import stored_path
-from speechplag.run.store import Store, erasure, intake
+from speechplag.run.store import Store, class_list, erasure, intake
+from speechplag.run.store.facts import Fact
 from speechplag.run.store.intake import Change
 from speechplag.run.store.rows import path_cell, storable
 
@@ -58,9 +60,9 @@ def add(
         InputError: An id is someone else's. Nothing is stored.
         RunBusy: A response has changed, and another process is writing to the run.
     """
-    given = list(map(storable, responses))
+    given = list(_under_known_columns(store, map(storable, responses)))
     tombstones = erasure.Tombstones(store)
-    wanted = [response for response in given if (response.speaker or response.id) not in tombstones]
+    wanted = [response for response in given if not tombstones.covers(response)]
     ids, archived = tuple(response.id for response in wanted), set()
     new = known = 0
     changed = []
@@ -82,6 +84,42 @@ def add(
                 intake.note_columns(store, page)
                 new += sum(_put(store, response, keep_audio, origin) for response in page)
     return Intake(ids, new, len(changed), len(given) - len(ids), len(archived))
+
+
+def _under_known_columns(store: Store, responses: Iterable[Response]) -> Iterator[Response]:
+    """`Centre` in one table and `centre` in the next are one column, under its first spelling."""
+    known = store.list_fact(Fact.EXTRA_COLUMNS)
+    spelled, spellings = set(known), {id_key(name): name for name in reversed(known)}
+    for response in responses:
+        if spelled.issuperset(response.extra):
+            yield response
+            continue
+        extra: dict[str, str] = {}
+        for name, cell in response.extra.items():
+            first = name if name in spelled else spellings.setdefault(id_key(name), name)
+            # One table may have both spellings, as two columns.
+            name = name if first in response.extra or first in extra else first
+            extra[name] = cell
+        spelled.update(extra)
+        yield dataclasses.replace(response, extra=extra)
+
+
+def note_skipped(store: Store, batch: ResponseBatch) -> None:
+    """Remember whose files were passed over, for the class list."""
+    # Where no one is named, a file's name stands for its speaker, as a response's does.
+    has_speakers = any(response.speaker for response in batch.responses)
+    files = [
+        storable(
+            Response(file.name, speaker=file.name.removesuffix(Path(file.name).suffix), error=file.reason)
+        )
+        for file in batch.skipped
+        if not has_speakers
+    ]
+    tombstones = erasure.Tombstones(store)
+    if files := [file for file in files if not tombstones.covers(file)]:
+        with store.transaction():
+            intake.note_columns(store, files)
+            class_list.note_skipped(store, files)
 
 
 def _is_archived(store: Store, old: sqlite3.Row) -> bool:

@@ -1,42 +1,95 @@
-"""The tables that a run leaves for people: results.csv, features.csv and, when asked for, results.xlsx."""
+"""The tables that a run leaves for people: results, features, candidates and, when asked for, a workbook."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from speechplag.errors import RunError
+from speechplag.io.private import is_scratch
 from speechplag.io.writing import write_table
-from speechplag.run.store import FILE_NAME, Store, results
+from speechplag.run.incremental_csv import Edition, Rows, rewrite
+from speechplag.run.store import FILE_NAME, Store, changes, class_list, exports
 from speechplag.run.store.facts import Fact
 
 _TABLES = RESULTS, FEATURES, WORKBOOK = "results.csv", "features.csv", "results.xlsx"
+#: Where a bank and items that were given as DataFrames are kept.
+FRAME_SOURCES, FRAME_ITEMS = "dataframe_sources.csv", "dataframe_items.csv"
+_LOCK = ".tables.lock"
+
+#: A header, and the rows under it.
+HeaderAndRows = tuple[list[str], Iterator[list[object]]]
 
 
 def export(store: Store) -> None:
-    """Write the run's tables from its store. Raises `InputError` if one cannot be written."""
-    for name in _TABLES:
-        # What a killed export left behind holds transcripts too.
-        for partial in store.folder.glob(f".{name}.*.partial"):
-            partial.unlink()
-    extras = store.list_fact(Fact.EXTRA_COLUMNS)
-    header = [*results.COLUMNS, *_told_apart(extras)]
-    write_table(store.folder / RESULTS, header, results.rows(store, extras))
+    """Write the run's tables from its store. Scoring and decisions can go on meanwhile.
+
+    Raises `InputError` if a table cannot be written, and `RunError` if the run is read-only.
+    """
+    from filelock import FileLock
+
+    if store.read_only:
+        raise RunError(f"{store.folder} is read-only. Check that you may write to that folder.")
+    # Exports take turns, so that one which began before an erasure cannot finish after it.
+    with FileLock(store.folder / _LOCK):
+        with store.snapshot():
+            cursor, editions = changes.latest(store), _write_all(store)
+        with store.transaction():
+            store.set_fact(Fact.EXPORTED, cursor)
+            for fact, edition in editions.items():
+                store.set_fact(fact, edition.to_bytes())
+
+
+def are_stale(store: Store) -> bool:
+    """Whether a result or a decision has changed since the tables were written."""
+    return not store.read_only and (store.fact(Fact.EXPORTED) or 0) != changes.latest(store)
+
+
+def _write_all(store: Store) -> dict[Fact, Edition]:
+    def write(name: str, fact: Fact, header: Sequence[str], numbers: list[int], rows: Rows) -> None:
+        last = Edition.from_bytes(stored) if (stored := store.fact(fact)) else None
+        changed = changes.since(store, last.cursor) if last else ()
+        editions[fact] = rewrite(
+            store.folder / name, header, numbers, rows, last, changed, changes.latest(store)
+        )
+
+    editions: dict[Fact, Edition] = {}
+    numbers, own = exports.strongest_first(store), own_columns(store, exports.COLUMNS)
+    header = [*exports.COLUMNS, *own.values()]
+    write(RESULTS, Fact.RESULTS_EDITION, header, numbers, partial(exports.result_rows, store, list(own)))
     # A workbook from an earlier call would otherwise go stale.
     if store.settings.xlsx or (store.folder / WORKBOOK).exists():
-        write_table(store.folder / WORKBOOK, header, results.rows(store, extras))
-    features = store.list_fact(Fact.FEATURE_NAMES)
-    write_table(store.folder / FEATURES, ["id", *features], results.feature_rows(store, features))
+        write_table(store.folder / WORKBOOK, *result_table(store))
+    names = store.list_fact(Fact.FEATURE_NAMES)
+    rows = partial(exports.feature_rows, store, names)
+    write(FEATURES, Fact.FEATURES_EDITION, ["id", *names], sorted(numbers), rows)
+    return editions
 
 
-def _told_apart(extras: Sequence[str]) -> list[str]:
-    """The user's own `score` column becomes `input_score`."""
-    taken, names = {*results.COLUMNS, *(name.casefold() for name in extras)}, []
+def result_table(store: Store) -> HeaderAndRows:
+    """The header and the rows of results.csv."""
+    own = own_columns(store, exports.COLUMNS)
+    rows = exports.result_rows(store, list(own), exports.strongest_first(store))
+    return [*exports.COLUMNS, *own.values()], rows
+
+
+def class_table(store: Store) -> HeaderAndRows:
+    """The header and the rows of the class list."""
+    own = own_columns(store, class_list.COLUMNS)
+    return [*class_list.COLUMNS, *own.values()], class_list.rows(store, list(own))
+
+
+def own_columns(store: Store, taken: Collection[str]) -> dict[str, str]:
+    """The header of each of the user's own columns, beside ours. Their `score` becomes `input_score`."""
+    extras = store.list_fact(Fact.EXTRA_COLUMNS)
+    used, headers = {*taken, *(name.casefold() for name in extras)}, {}
     for name in extras:
-        if name.casefold() in results.COLUMNS:
-            while name.casefold() in taken:
-                name = f"input_{name}"
-            taken.add(name.casefold())
-        names.append(name)
-    return names
+        header = name
+        if name.casefold() in taken:
+            while header.casefold() in used:
+                header = f"input_{header}"
+            used.add(header.casefold())
+        headers[name] = header
+    return headers
 
 
 def check_room(folder: Path) -> None:
@@ -50,5 +103,5 @@ def check_room(folder: Path) -> None:
 
 def is_own(path: Path) -> bool:
     """Whether a file at the top of a run's folder is the run's own, and not something a user put there."""
-    names = (*_TABLES, "kept_audio", ".writing.lock", ".creating.lock")
-    return path.name in names or path.name.startswith(FILE_NAME)
+    names = (*_TABLES, FRAME_SOURCES, FRAME_ITEMS, "kept_audio", ".writing.lock", ".creating.lock", _LOCK)
+    return path.name in names or path.name.startswith(FILE_NAME) or is_scratch(path.name)

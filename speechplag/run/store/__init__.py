@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from speechplag.errors import RunError
 from speechplag.identity import id_key
+from speechplag.io.private import close_to_others, make_private_folder
 from speechplag.records import Cluster, Item, ItemKind, Response, Source, TaskText
 from speechplag.run.settings import RunSettings, stored_path
 from speechplag.run.store import migrations
@@ -51,7 +52,8 @@ class Store:
             if self.folder.is_file():
                 raise RunError(f"{folder} is a file. A run needs a folder.")
             # A run holds candidates' words and voices.
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(self.folder)
+            close_to_others(self.folder)
             if not self.exists(folder):
                 (self.folder / FILE_NAME).touch(mode=0o600)
         elif not self.exists(folder):
@@ -76,6 +78,8 @@ class Store:
                 with closing(self.db) as original:
                     self.db = _connect("")
                     original.backup(self.db)
+            else:
+                close_to_others(self.folder)
             migrations.migrate(self)
         self.execute("PRAGMA foreign_keys = ON")
         self.execute(f"PRAGMA query_only = {self.read_only}")
@@ -117,6 +121,16 @@ class Store:
         with _write_locks.setdefault(self.folder, RLock()), self.explaining_faults(), self.db:
             self.db.execute("BEGIN IMMEDIATE")
             yield self.db
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Read the run as it is at one moment, while others go on writing. The block must not write."""
+        if self.db.in_transaction:
+            yield
+            return
+        with self.explaining_faults(), self.db:
+            self.db.execute("BEGIN")
+            yield
 
     @contextmanager
     def sole_writer(self, *, wait: bool = False) -> Iterator[None]:
@@ -263,6 +277,11 @@ class Store:
 
 def _connect(target: Path | str) -> sqlite3.Connection:
     """An empty name gives a temporary database, which no other process can open."""
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise RunError(
+            f"speechplag needs SQLite 3.35 or newer, and this Python has {sqlite3.sqlite_version}. "
+            "Install a newer Python."
+        )
     db = sqlite3.connect(
         target, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
     )

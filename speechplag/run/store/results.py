@@ -1,34 +1,13 @@
-"""What the detector said of each response, the sources that it quoted, and the rows that are exported."""
+"""What the detector said of each response, and the sources that it quoted."""
 
 import json
 import math
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from speechplag.records import Result, Source, Status
 from speechplag.run.store import LISTED, Store, stages
-from speechplag.run.store.rows import NO_BANK, PENDING, passages_to_json, style_to_json, to_json
-
-_EVIDENCE = """CASE status
-    WHEN 'flagged' THEN json_extract(passages, '$[0]')
-    WHEN 'shared' THEN (
-        SELECT coalesce(json_extract(shared, '$[0]'), json_extract(common, '$[0]')) FROM members
-        WHERE members.cluster = responses.cluster AND response_id = iif(twin, duplicate_of, id))
-    END"""
-#: The columns of results.csv, each with its SQL.
-COLUMNS = {
-    "id": "id", "status": "status", "score": "round(score, 8)", "source": "source", "cluster": "cluster",
-    "reason": "reason", "transcript": "text", "review": "review", "duplicate_of": "duplicate_of",
-    "speaker": "speaker", "form": "form", "item": "item", "group": '"group"', "label": "label",
-    "coverage": "iif(score IS NULL, NULL, round(coverage, 4))",
-    "passage": f"json_extract({_EVIDENCE}, '$.text')",
-    "matched_text": f"json_extract({_EVIDENCE}, '$.source_text')",
-    "passage_start": f"round(json_extract({_EVIDENCE}, '$.start_time'), 2)",
-    "passage_end": f"round(json_extract({_EVIDENCE}, '$.end_time'), 2)",
-    "steps": "(SELECT group_concat(value, '; ') FROM json_each(results.path))",
-    "audio": "audio",
-    "signature": "signature", "scripted": "round(scripted, 6)",
-}  # fmt: skip
+from speechplag.run.store.rows import NO_BANK, passages_to_json, style_to_json, to_json
 
 
 def save(store: Store, results: Sequence[Result], sources: Mapping[str, Source], key: str) -> list[int]:
@@ -134,20 +113,3 @@ def totals(store: Store) -> dict[str, int]:
         "clusters": store.value("SELECT count(*) FROM clusters"),
         "duplicates": store.value("SELECT count(*) FROM responses WHERE duplicate_of != ''"),
     }
-
-
-def rows(store: Store, extras: Sequence[str]) -> Iterator[list[object]]:
-    """`COLUMNS` and then the user's own, strongest first."""
-    query = f"""SELECT {", ".join(COLUMNS.values())}, extra
-                FROM responses INDEXED BY responses_by_strength
-                CROSS JOIN texts USING (number) CROSS JOIN results USING (number)
-                WHERE status != '{PENDING}' ORDER BY strength DESC, number"""
-    for *cells, extra in store.execute(query):
-        yield [*cells, *map(json.loads(extra).get, extras)]
-
-
-def feature_rows(store: Store, names: Sequence[str]) -> Iterator[list[object]]:
-    query = f"""SELECT id, features FROM responses JOIN results USING (number)
-                WHERE status != '{PENDING}' ORDER BY number"""
-    for id, features in store.execute(query):
-        yield [id, *map(json.loads(features).get, names)]

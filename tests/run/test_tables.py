@@ -1,0 +1,60 @@
+"""The tables that a run leaves, which copy what they can from their last edition."""
+
+import random
+
+from speechplag.io.writing import write_table
+from speechplag.run import Store, export
+from speechplag.run.incremental_csv import rewrite
+from speechplag.run.steps import tables
+from tests.run.helpers import BANK, SOURCES, honest, honest_rows, results, row, run, score
+
+CANNED = SOURCES["botanical-garden"]
+
+
+def test_a_rewritten_file_is_what_writing_it_whole_gives(tmp_path):
+    generator, path, whole = random.Random(5), tmp_path / "a.csv", tmp_path / "whole.csv"
+    rows, edition, asked = {}, None, []
+
+    def fetch(numbers):
+        asked[:] = numbers
+        return [rows[number][1:] for number in numbers]
+
+    for turn in range(60):
+        changed = generator.sample(range(40), generator.randrange(6))
+        for number in changed:
+            text = "".join(generator.choices('=é,"\r\n a', k=generator.randrange(9)))
+            rows[number] = [generator.random(), text, generator.choice([None, -1.5, 3])]
+        rows.pop(generator.randrange(40), None)
+        header, order = ["text", f"number{turn // 25}"], sorted(rows, key=rows.get)
+        if is_edited := turn % 20 == 19:
+            path.write_text("edited in a spreadsheet")
+        edition = rewrite(path, header, order, fetch, edition, changed, turn)
+        write_table(whole, header, [rows[number][1:] for number in order])
+        assert path.read_bytes() == whole.read_bytes()
+        assert is_edited or turn % 25 == 0 or set(asked) <= set(changed)
+
+
+def test_every_kind_of_change_reaches_the_tables(tmp_path):
+    def check():
+        copied = {path: path.read_bytes() for path in out.glob("*.csv")}
+        for path in copied:
+            path.unlink()
+        with Store(out) as store:
+            assert not tables.are_stale(store)
+            export(store)
+        assert {path: path.read_bytes() for path in out.glob("*.csv")} == copied
+
+    out = score(tmp_path, [*honest_rows(22), row("a", CANNED, centre="north")])
+    for rows, options in [
+        ([row("b", CANNED[40:], Centre="south")], ()),
+        ([row("c", CANNED)], ()),
+        ([row("a", CANNED, centre="west", label="1", form="B", speaker="P-A")], ()),
+        ([row("h001")], ("--review-budget", "9")),
+        ([row("c", honest("corrected"))], ("--no-cohort",)),
+        ([row("d", room="7")], ("--sources", BANK)),
+    ]:
+        score(tmp_path, rows, *options)
+        check()
+    assert [results(out)[id]["centre"] for id in "ab"] == ["west", "south"]
+    assert run("forget", out, "--speaker", "p-b") == 0
+    check()
