@@ -20,21 +20,24 @@ import random
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 ANSWERS = Path(__file__).parents[1] / "data" / "scripted_answers"
 CHATBOTS = (
-    "gpt-3.5-turbo-1106",
-    "gpt-4o-2024-05-13",
-    "gpt-4o-mini-2024-07-18",
-    "claude-3-5-sonnet-20240620",
-    "Meta-Llama-3.1-70B-Instruct-Turbo",
-    "gemini-pro",
-)
+    "gpt-3.5-turbo-0613", "gpt-3.5-turbo-1106", "gpt4_0613", "gpt4_1106_preview", "gpt-4-turbo-2024-04-09",
+    "gpt-4o-2024-05-13", "gpt-4o-mini-2024-07-18", "claude-3-opus-20240229", "claude-3-5-sonnet-20240620",
+    "llama-2-70b-chat-hf", "Meta-Llama-3-70B-Instruct", "Meta-Llama-3.1-70B-Instruct-Turbo", "gemini-pro",
+    "gemma-2-9b-it-SimPO", "mistral-large-2402", "Qwen2-72B-Instruct",
+)  # fmt: skip
+#: In the three large corpora, every fourth call, episode or request gives pieces. The rest give word counts.
+EVERY = 4
 SHORTEST, LONGEST = 60, 150
 MOST_PIECES = 1500
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,20 @@ def read_pieces(shared: Path, public: Path) -> list[Piece]:
     return pieces
 
 
+def read_counted_texts(public: Path) -> tuple[list[str], list[list[str]]]:
+    """Written texts, and the texts of each spoken corpus, that share no speaker or request with a piece."""
+    calls = [
+        " ".join(line.split("|")[1] for line in path.read_text(encoding="utf-8").splitlines())
+        for path in _part(_calls(public / "Switchboard-Corpus"), counted=True)
+    ]
+    guests = [text for _, text in _podcast(public / "lennys-podcast-transcripts", counted=True)]
+    return [text for _, text in _replies(public / "alpaca_eval", counted=True)], [calls, guests]
+
+
+def _part(items: Sequence[Item], counted: bool) -> list[Item]:
+    return [item for number, item in enumerate(items) if bool(number % EVERY) == counted]
+
+
 def model_written() -> Iterator[Piece]:
     """Each line is an answer to the prompt that stands above it after a `#`."""
     for path in sorted(ANSWERS.glob("*.txt")):
@@ -96,9 +113,13 @@ def _cut(passage: str, chance: random.Random) -> Iterator[str]:
         words = words[length:]
 
 
+def _calls(folder: Path) -> list[Path]:
+    return sorted(folder.glob("swda_data/*/[0-9]*.txt"))
+
+
 def _switchboard(folder: Path) -> Iterator[tuple[str, str]]:
     """What one side says until the other says more than a few words."""
-    for path in sorted(folder.glob("swda_data/*/[0-9]*.txt")):
+    for path in _part(_calls(folder), counted=False):
         holder, turn = "", []
         for line in path.read_text(encoding="utf-8").splitlines():
             side, text, _ = line.split("|")
@@ -130,22 +151,32 @@ def _mit(folder: Path) -> Iterator[tuple[str, str]]:
                 yield row["Code"].lstrip("p"), turn
 
 
-def _podcast(folder: Path) -> Iterator[tuple[str, str]]:
+def _podcast(folder: Path, counted: bool = False) -> Iterator[tuple[str, str]]:
     """Guests only, since the host reads introductions and advertisements."""
-    for path in sorted(folder.glob("episodes/*/transcript.md")):
+    for path in _part(sorted(folder.glob("episodes/*/transcript.md")), counted):
         turns = re.findall(r"(?m)^(\w[^\n(]*) \([\d:]+\):\n(.+)", path.read_text(encoding="utf-8"))
         guests = [text for name, text in turns if not name.startswith("Lenny")]
         yield from ((path.parent.name, text) for text in guests)
 
 
-def _alpaca(folder: Path) -> Iterator[tuple[str, str]]:
-    """Paragraphs of prose: no lists, headings or code."""
+def _replies(folder: Path, counted: bool) -> Iterator[tuple[str, str]]:
+    """Each chatbot's replies to the same requests, but for those with code."""
+    replies = defaultdict(list)
     for chatbot in CHATBOTS:
         for reply in json.loads((folder / "results" / chatbot / "model_outputs.json").read_bytes()):
             if "```" not in reply["output"]:
-                lines = reply["output"].splitlines()
-                prose = [line for line in lines if re.fullmatch(r"[A-Z][^*#=:|\\\d]{150,}[.!?]\s*", line)]
-                yield reply["instruction"][:80], " ".join(prose)
+                replies[reply["instruction"][:80]].append(reply["output"])
+    return ((request, text) for request in _part(sorted(replies), counted) for text in replies[request])
+
+
+def _alpaca(folder: Path) -> Iterator[tuple[str, str]]:
+    """Paragraphs of prose: no lists or headings."""
+    for request, text in _replies(folder, counted=False):
+        lines = text.splitlines()
+        yield (
+            request,
+            " ".join(line for line in lines if re.fullmatch(r"[A-Z][^*#=:|\\\d]{150,}[.!?]\s*", line)),
+        )
 
 
 def _stories(folder: Path) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,8 @@
-"""Word classes for the style model, from WordNet and wordfreq alone, so that no corpus shapes them."""
+"""The style model's word classes: part of speech (WordNet), commonness (wordfreq) and bookishness."""
 
+import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
 from wordfreq import top_n_list, zipf_frequency
@@ -12,6 +14,10 @@ from speechplag.text import tokenize
 SIZE = 30_000
 #: The least Zipf frequency of each band of commonness.
 BANDS = (5.3, 4.8, 4.3, 3.7, 3.0, 0.0)
+#: A word counts once in this many words of a text, so that one text's subject does not add up.
+COUNTED_ONCE_IN = 300
+#: Added to every rate, so that a word seen once or twice is neither bookish nor talk.
+LEAST_RATE = 1e-6
 
 NUMBERS = """zero two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
 seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million
@@ -31,8 +37,13 @@ probably kind sort lot thing things stuff get got go going went know think mean 
 make makes making"""
 
 
-def build_lexicon() -> tuple[LexiconEntry, ...]:
-    """The common content words of English, by part of speech, ending and commonness."""
+def build_lexicon(written: Sequence[str], spoken: Sequence[Sequence[str]]) -> tuple[LexiconEntry, ...]:
+    """The common content words of English, by part of speech, ending, commonness and bookishness.
+
+    A word is bookish by how much commoner it is in the `written` texts than in the `spoken` corpus that uses
+    it most. So a topic that either corpus talks about does not look bookish.
+    """
+    in_writing, in_speech = _rates(written), [_rates(corpus) for corpus in spoken]
     wordnet = open_wordnet()
     counts: Counter[tuple[str, str]] = Counter()
     with wordnet.open("cntlist.rev") as file:
@@ -40,15 +51,31 @@ def build_lexicon() -> tuple[LexiconEntry, ...]:
             key, _, count = line.split()
             lemma, _, kind = key.partition("%")
             counts[lemma, "nvara"[int(kind[0]) - 1]] += int(count)
-    classes = defaultdict(list, {("NUMBER", 0): NUMBERS.split()})
+    classes = defaultdict(list, {("NUMBER", 0, None): NUMBERS.split()})
     listed = {*NUMBERS.split(), *FUNCTION_WORDS.split()}
     for word in sorted(top_n_list("en", SIZE)):
         if word.isascii() and word not in listed and tokenize(word).words == [word]:
             band = next(n for n, least in enumerate(BANDS) if zipf_frequency(word, "en") >= least)
-            classes[_part_of_speech(word, wordnet, counts).upper(), band].append(word)
+            part = _part_of_speech(word, wordnet, counts).upper()
+            ratio = in_writing[word] / max(rates[word] for rates in in_speech)
+            bookishness = None if part == "NAME" else min(max(math.floor(1.5 * math.log(ratio)), -4), 5)
+            classes[part, band, bookishness].append(word)
     return tuple(
-        LexiconEntry(part=part, band=band, words=" ".join(words))
-        for (part, band), words in sorted(classes.items())
+        LexiconEntry(part=part, band=band, bookishness=bookishness, words=" ".join(words))
+        for (part, band, bookishness), words in sorted(classes.items())
+    )
+
+
+def _rates(texts: Sequence[str]) -> defaultdict[str, float]:
+    counts: Counter[str] = Counter()
+    total = 0
+    for text in texts:
+        words = tokenize(text).words
+        total += len(words)
+        for start in range(0, len(words), COUNTED_ONCE_IN):
+            counts.update(set(words[start : start + COUNTED_ONCE_IN]))
+    return defaultdict(
+        lambda: LEAST_RATE, {word: count / total + LEAST_RATE for word, count in counts.items()}
     )
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from scripts.models.style_corpora import Piece, read_pieces
+from scripts.models.style_corpora import Piece, read_counted_texts, read_pieces
 from scripts.models.style_lexicon import FUNCTION_WORDS, build_lexicon
 from scripts.models.style_noise import Noise
 from speechplag.features.style import StyleModel
@@ -27,13 +27,13 @@ from speechplag.features.style.words import judged_words
 
 NOTE = "Public corpora and model-written answers, with simulated errors. See style_card.md."
 #: On the mean loss.
-PENALTY = 0.01
+PENALTY = 0.015
 #: A cue must come in this many pieces and corpora, so that it is neither one text's nor one transcriber's.
 FEWEST_PIECES, FEWEST_CORPORA = 8, 3
 #: A lighter cue moves an answer of 100 words by under 0.005, and is left out.
 LEAST_WEIGHT = 0.5
 #: Round figures for the log odds of corpora that were held out, as `scripts.benchmarks.style` prints them.
-SPONTANEOUS, SCRIPTED = Gaussian(mean=-3.5, deviation=2.1), Gaussian(mean=3.0, deviation=2.4)
+SPONTANEOUS, SCRIPTED = Gaussian(mean=-3.5, deviation=2.0), Gaussian(mean=3.0, deviation=2.5)
 #: Counts of pauses grow with the time allowed, and fillers depend on the recognizer, so they are left out.
 DELIVERY = (
     "speech_rate", "articulation_rate", "pause_length", "pause_share", "run_length", "repetition_rate",
@@ -44,7 +44,8 @@ DELIVERY = (
 class Trainer:
     """Measures every piece and a noisy copy of it once, and then fits models to any choice of corpora."""
 
-    def __init__(self, pieces: Sequence[Piece], shared: Path) -> None:
+    def __init__(self, shared: Path, public: Path) -> None:
+        self.pieces = pieces = read_pieces(shared, public)
         noise = Noise((piece.text for piece in pieces[::5]), seed=0)
         noisy = [replace(piece, text=noise.transcript(piece.text, piece.scripted)) for piece in pieces]
         judged = [
@@ -61,7 +62,7 @@ class Trainer:
             bias=0.0,
             weights={},
             function_words=" ".join(FUNCTION_WORDS.split()),
-            lexicon=build_lexicon(),
+            lexicon=build_lexicon(*read_counted_texts(public)),
         )
         classes = self.blank.classes
         seen = Counter(
@@ -133,10 +134,10 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     arguments = parser.parse_args()
     StyleModel.check_destination(arguments.out)
-    pieces = read_pieces(arguments.shared, arguments.public)
-    model = Trainer(pieces, arguments.shared).fit()
+    trainer = Trainer(arguments.shared, arguments.public)
+    model = trainer.fit()
     model.save(arguments.out)
-    print(f"{len(model.weights)} cues from {len(pieces)} pieces, in {arguments.out}")
+    print(f"{len(model.weights)} cues from {len(trainer.pieces)} pieces, in {arguments.out}")
 
 
 if __name__ == "__main__":

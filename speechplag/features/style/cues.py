@@ -1,11 +1,10 @@
 """The features of the style model. Each belongs to one word, so any stretch of an answer can be scored.
 
-Nouns, names and numbers are seen only as a class, which keeps an answer's topic out of its score.
+Content words are seen only as a class, which keeps an answer's topic out of its score.
 
     "a ADJECTIVE NOUN"     up to three words in a row, with content words masked by part of speech
     "~ADJECTIVE+ NOUN"     up to two, where "+" marks a content word that is not common
-    "=vibrant"             a verb, adjective or adverb itself
-    "#length 7", "#band 4", "#part NOUN"
+    "#length 7", "#band 4", "#part NOUN", "#bookish 3 other"
     "#echo 2 content near" the last two words were also said a moment ago
 """
 
@@ -18,17 +17,17 @@ COUNTED_ONCE_IN = 60
 ECHO_REACH, NEAR_ECHO_REACH = 40, 8
 LONGEST_COUNTED_LENGTH = 11
 FIRST_UNCOMMON_BAND = 3
-TOPICAL_PARTS = frozenset({"NOUN", "NOUN-S", "NAME", "NUMBER", "UNKNOWN"})
 
 
 class WordClass(NamedTuple):
-    """A content word's part of speech and band of commonness, from 0 for the commonest.
+    """All that the model sees of a word. A function word is a class of its own."""
 
-    A function word is a class of its own: `part` is the word, and `band` is None.
-    """
-
+    #: The part of speech in capitals, or a function word itself.
     part: str
-    band: int | None
+    #: From 0 for the commonest content words to 5 for the rarest. None for a function word.
+    band: int | None = None
+    #: From -4 for a word of talk to 5 for one of writing. None for function words, names and numbers.
+    bookishness: int | None = None
 
 
 UNKNOWN = WordClass("UNKNOWN", 5)
@@ -37,11 +36,12 @@ UNKNOWN = WordClass("UNKNOWN", 5)
 def word_cues(words: Sequence[str], classes: Mapping[str, WordClass]) -> list[list[str]]:
     """The cues that end at each word."""
     found = [classes.get(word, UNKNOWN) for word in words]
-    parts = [part for part, _ in found]
-    marked = [part + "+" if (band or 0) >= FIRST_UNCOMMON_BAND else part for part, band in found]
+    parts = [part for part, _, _ in found]
+    marked = [part + "+" if (band or 0) >= FIRST_UNCOMMON_BAND else part for part, band, _ in found]
     cues = []
     last_counted: dict[str, int] = {}
-    for i, (word, (part, band)) in enumerate(zip(words, found, strict=True)):
+    last_said: dict[str, int] = {}
+    for i, (word, (part, band, bookishness)) in enumerate(zip(words, found, strict=True)):
         own = [f"#length {min(len(word), LONGEST_COUNTED_LENGTH)}"]
         patterns = [part, f"~{marked[i]}"]
         if i >= 1:
@@ -50,10 +50,11 @@ def word_cues(words: Sequence[str], classes: Mapping[str, WordClass]) -> list[li
             patterns.append(f"{parts[i - 2]} {parts[i - 1]} {part}")
         if band is not None:
             own += f"#band {band}", f"#part {part}"
-            if part not in TOPICAL_PARTS:
-                patterns.append(f"={word}")
+        if bookishness is not None and i - last_said.get(word, -COUNTED_ONCE_IN) >= COUNTED_ONCE_IN:
+            own.append(f"#bookish {bookishness} {'noun' if part.startswith('NOUN') else 'other'}")
+        last_said[word] = i
         for pattern in patterns:
-            if pattern not in last_counted or i - last_counted[pattern] > COUNTED_ONCE_IN:
+            if i - last_counted.get(pattern, -COUNTED_ONCE_IN) >= COUNTED_ONCE_IN:
                 last_counted[pattern] = i
                 own.append(pattern)
         cues.append(own)

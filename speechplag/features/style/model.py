@@ -20,6 +20,7 @@ class LexiconEntry(Part):
 
     part: str
     band: int
+    bookishness: int | None
     words: str
 
 
@@ -68,8 +69,10 @@ class StyleModel(ModelFile):
         """The class of every word that the model knows."""
         classes: dict[str, WordClass] = {}
         for entry in self.lexicon:
-            classes |= dict.fromkeys(entry.words.split(), WordClass(entry.part, entry.band))
-        return classes | {word: WordClass(word, None) for word in self.function_words.split()}
+            classes |= dict.fromkeys(
+                entry.words.split(), WordClass(entry.part, entry.band, entry.bookishness)
+            )
+        return classes | {word: WordClass(word) for word in self.function_words.split()}
 
     def delivery_log_odds(self, delivery: Mapping[str, float] | None) -> float:
         """What delivery adds to the wording's log odds. A feature that was not measured adds nothing."""

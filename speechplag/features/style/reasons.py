@@ -3,12 +3,14 @@
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from speechplag.features.style.cues import FIRST_UNCOMMON_BAND, UNKNOWN, echoes
+from speechplag.features.style.cues import UNKNOWN, echoes
 from speechplag.features.style.model import StyleModel
 from speechplag.text import Tokens
 
 MOST_REASONS = 3
 MOST_WORDS, MOST_PHRASES, PHRASE_LENGTH = 4, 2, 5
+#: A word that is quoted as bookish is at least seven times commoner in written than in spoken text.
+LEAST_BOOKISHNESS = 3
 #: A count is worth a mention when it is at most this share of what is usual in speech.
 NOTABLY_FEW = 0.5
 
@@ -30,7 +32,7 @@ def count_echoed_pairs(words: Sequence[str]) -> int:
 
 
 def give_reasons(
-    text: str, tokens: Tokens, cues: Sequence[Sequence[str]], marked: Collection[range], model: StyleModel
+    text: str, tokens: Tokens, evidence: Sequence[float], marked: Collection[range], model: StyleModel
 ) -> tuple[str, ...]:
     """Two or three sentences about the `marked` places in `tokens`."""
     words = [tokens.words[i] for places in marked for i in places]
@@ -39,15 +41,15 @@ def give_reasons(
         reasons.append(
             f"It uses words that are more usual in writing than in speech, such as {_list(bookish)}."
         )
-    phrases = _written_phrases(text, tokens, cues, marked, model)
-    reasons.append(f"Its phrases are built as in written prose, such as {_list(phrases)}.")
+    phrases = _written_phrases(text, tokens, evidence, marked, model)
+    reasons.append(f"It has phrases that are built as in written prose, such as {_list(phrases)}.")
     for count, per_100_words, what in (
         (
             count_talk_words(words),
             model.norms.talk_words,
             "small words of talk, such as “so”, “just” and “I think”",
         ),
-        (count_echoed_pairs(words), model.norms.echoed_pairs, "pairs of words that were said shortly before"),
+        (count_echoed_pairs(words), model.norms.echoed_pairs, "repeated pairs of words"),
     ):
         usual = round(per_100_words * len(words) / 100)
         if usual >= 2 and count <= NOTABLY_FEW * usual:
@@ -62,33 +64,36 @@ def give_reasons(
 
 
 def _bookish_words(text: str, tokens: Tokens, marked: Collection[range], model: StyleModel) -> list[str]:
-    weights = {}
+    found = {}
     for i in (i for places in marked for i in places):
-        word = tokens.words[i]
-        weight = model.weights.get(f"={word}", 0.0)
-        if weight > 0 and (model.classes.get(word, UNKNOWN).band or 0) >= FIRST_UNCOMMON_BAND:
-            weights[text[slice(*tokens.spans[i])].lower()] = weight
-    return sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_WORDS]
+        part, _, bookishness = model.classes.get(tokens.words[i], UNKNOWN)
+        if bookishness is not None and bookishness >= LEAST_BOOKISHNESS:
+            # A noun may be rare in talk only because its topic is, so others come first.
+            found[text[slice(*tokens.spans[i])].lower()] = (not part.startswith("NOUN"), bookishness)
+    return sorted(found, key=found.__getitem__, reverse=True)[:MOST_WORDS]
 
 
 def _written_phrases(
-    text: str, tokens: Tokens, cues: Sequence[Sequence[str]], marked: Collection[range], model: StyleModel
+    text: str, tokens: Tokens, evidence: Sequence[float], marked: Collection[range], model: StyleModel
 ) -> list[str]:
-    """The phrase whose word order weighs most in each sentence, for the best few sentences."""
-    phrases = []
-    for places in marked:
-        weights = [
-            sum([model.weights.get(cue, 0.0) for cue in cues[i] if " " in cue and cue[0] != "#"])
-            for i in places
-        ]
-        # A word's cues look back, so those of a phrase's first word are about what came before it.
-        weight, first = max(
-            (sum(weights[k + 1 : k + PHRASE_LENGTH]), k)
-            for k in range(max(1, len(places) - PHRASE_LENGTH + 1))
+    """The phrase that weighs most in each sentence, for the best few sentences."""
+    is_content = [model.classes.get(word, UNKNOWN).band is not None for word in tokens.words]
+
+    def merit(phrase: range) -> tuple[bool, float]:
+        # A quotation that begins or ends with "of the" is hard to judge.
+        return is_content[phrase[0]] and is_content[phrase[-1]], sum(evidence[phrase.start : phrase.stop])
+
+    best = [
+        max(
+            (places[k : k + PHRASE_LENGTH] for k in range(max(1, len(places) - PHRASE_LENGTH + 1))), key=merit
         )
-        phrase = places[first : first + PHRASE_LENGTH]
-        phrases.append((weight, text[tokens.spans[phrase[0]][0] : tokens.spans[phrase[-1]][1]]))
-    return [" ".join(phrase.split()) for _, phrase in sorted(phrases, reverse=True)[:MOST_PHRASES]]
+        for places in marked
+    ]
+    quotes = (
+        " ".join(text[tokens.spans[phrase[0]][0] : tokens.spans[phrase[-1]][1]].split())
+        for phrase in sorted(best, key=merit, reverse=True)
+    )
+    return list(dict.fromkeys(quotes))[:MOST_PHRASES]
 
 
 def _list(quotes: Sequence[str]) -> str:

@@ -14,9 +14,9 @@ from speechplag.records import Style
 #: An answer of fewer words is drawn towards the usual spontaneous score, since chance moves it more.
 STEADY_LENGTH = 80
 #: A script may fill only part of an answer, so every stretch of this many words is scored too.
-STRETCH = 50
+STRETCH = 60
 #: The best of many stretches is high by chance. It loses this much, and more in a longer answer.
-STRETCH_PENALTY = 1.5
+STRETCH_PENALTY = 1.9
 
 
 def measure_style(
@@ -44,14 +44,13 @@ def measure_style(
     if tokens is None:
         return None
     model = model or load_style_model()
-    cues = word_cues(tokens.words, model.classes)
-    evidence = word_log_odds(cues, model)
+    evidence = word_log_odds(word_cues(tokens.words, model.classes), model)
     log_odds = wording_log_odds(evidence, model) + model.delivery_log_odds(delivery)
     if log_odds < 0:
         return Style(probability(log_odds))
     marked = written_sentences(text, tokens, evidence)
     return Style(
-        probability(log_odds), tuple(marked.values()), give_reasons(text, tokens, cues, marked, model)
+        probability(log_odds), tuple(marked.values()), give_reasons(text, tokens, evidence, marked, model)
     )
 
 

@@ -21,9 +21,9 @@ from speechplag.features.style.model import (
 #: A smaller batch says too little about its share of scripts.
 FEWEST_SCORES = 30
 #: The threshold is at its most cautious up to the first share of scripts, and at its lowest from the second.
-SHARES = (0.02, 0.15)
-#: Deviations above the spontaneous mean at those shares, which 0.2% and 2% of a normal curve exceed.
-DEVIATIONS = (2.9, 2.05)
+SHARES = (0.03, 0.15)
+#: Deviations above the spontaneous mean at those shares, which 0.02% and 1.6% of a normal curve exceed.
+DEVIATIONS = (3.5, 2.15)
 #: The least threshold at those shares, in log odds. Delivery cannot lift wording that reads as spoken to it.
 FLOORS = (3.5, DELIVERY_RAISES)
 #: Scripts score at least this much above speech. Else a batch's more formal speakers would pass for scripts.

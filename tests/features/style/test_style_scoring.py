@@ -44,7 +44,7 @@ def test_a_transcribers_habits_make_no_difference(script):
     assert measure_style(bare(script)).score == measure_style(script).score == measure_style(verbatim).score
 
 
-def test_nouns_count_only_as_a_class(script):
+def test_content_words_count_only_as_a_class(script):
     model = load_style_model()
     noun_class = model.classes["harbor"]
     others = [w for w, c in model.classes.items() if c == noun_class and len(w) == 6 and w not in script]
@@ -116,7 +116,7 @@ def test_the_model_holds_no_phrase_of_content_words():
     model = load_style_model()
     function_words = set(model.function_words.split())
     for cue in model.weights:
-        if cue[0] not in "#=":
+        if cue[0] != "#":
             pattern = cue.removeprefix("~").split()
             assert len(pattern) <= 3 and all(part in function_words or part.isupper() for part in pattern)
 
