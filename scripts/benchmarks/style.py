@@ -43,7 +43,7 @@ EXAM = ("chatbot_stories", "job_interviews", "learner_pictures", "model_written"
 EXAMS_DRAWN = 40
 
 
-class HeldOut:
+class HeldOutCorpora:
     """Scores each corpus with a model that never saw it."""
 
     def __init__(self, trainer: Trainer) -> None:
@@ -67,7 +67,7 @@ def roc_area(spoken: Sequence[float], scripts: Sequence[float]) -> float:
     return roc_auc_score([0] * len(spoken) + [1] * len(scripts), [*spoken, *scripts])
 
 
-def print_contrasts(held: HeldOut) -> None:
+def print_contrasts(held: HeldOutCorpora) -> None:
     print("\nHeld out | ROC area | with simulated errors | log odds of speech | of scripts")
     for corpora in CONTRASTS:
         clean, noisy = (
@@ -78,7 +78,7 @@ def print_contrasts(held: HeldOut) -> None:
         print(f"{', '.join(corpora)} | {roc_area(*clean):.3f} | {roc_area(*noisy):.3f} | {curves}")
 
 
-def print_false_alarms(held: HeldOut) -> None:
+def print_false_alarms(held: HeldOutCorpora) -> None:
     print("\nSpontaneous corpus, as one run | pieces | threshold | called scripted | at 0.75")
     called = total = 0
     for corpus in sorted({piece.corpus for piece in held.pieces if not piece.scripted}):
@@ -92,7 +92,7 @@ def print_false_alarms(held: HeldOut) -> None:
     print(f"all real speech | {total} | | {called} ({called / total:.2%})")
 
 
-def print_proficiency(held: HeldOut, shared: Path) -> None:
+def print_proficiency(held: HeldOutCorpora, shared: Path) -> None:
     print("\nHonest oral answers of the evaluation exam | answers | called scripted | at 0.75")
     texts = defaultdict(list)
     with (shared / "exam" / "responses.csv").open(encoding="utf-8", newline="") as file:
@@ -106,7 +106,7 @@ def print_proficiency(held: HeldOut, shared: Path) -> None:
         print(f"{group} | {len(own)} | {np.sum(own >= threshold)} | {np.mean(own >= 0.75):.1%}")
 
 
-def print_exams(held: HeldOut) -> None:
+def print_exams(held: HeldOutCorpora) -> None:
     model, chance = held.model(EXAM), random.Random(0)
     spoken_texts, script_texts = (held.texts(EXAM, kind, noisy=True) for kind in (False, True))
     spoken, scripts = (scores(texts, model).tolist() for texts in (spoken_texts, script_texts))
@@ -128,7 +128,7 @@ def print_exams(held: HeldOut) -> None:
     print(f"A script in half of the answer: ROC area {roc_area(spoken, scores(halves, model)):.3f}")
 
 
-def print_adaptation(held: HeldOut) -> None:
+def print_adaptation(held: HeldOutCorpora) -> None:
     """Earnings calls stand in for an exam that is unlike the training data."""
     calls = [piece for piece in held.pieces if piece.corpus == "earnings_calls"]
     speakers = sorted({piece.speaker for piece in calls})
@@ -160,7 +160,7 @@ def print_delivery(shared: Path) -> None:
     print(f"\nDelivery alone, cross-validated: ROC area {np.mean(areas):.2f}")
 
 
-def print_cost(held: HeldOut) -> None:
+def print_cost(held: HeldOutCorpora) -> None:
     model = load_style_model()
     for kind, name in ((False, "spontaneous"), (True, "scripted")):
         texts = held.texts(EXAM, kind)
@@ -175,7 +175,7 @@ def main() -> None:
     parser.add_argument("shared", type=Path)
     parser.add_argument("public", type=Path)
     arguments = parser.parse_args()
-    held = HeldOut(Trainer(arguments.shared, arguments.public))
+    held = HeldOutCorpora(Trainer(arguments.shared, arguments.public))
     print_contrasts(held)
     print_false_alarms(held)
     print_proficiency(held, arguments.shared)

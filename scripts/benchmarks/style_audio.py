@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import logit
 
-from scripts.benchmarks.style import EXAM, HeldOut, roc_area, scores
+from scripts.benchmarks.style import EXAM, HeldOutCorpora, roc_area, scores
 from scripts.data.synthetic_speech import Manner, Speaker, speak
 from scripts.models.train_style import Trainer
 from speechplag.asr import Recognizer
@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("shared", type=Path)
     parser.add_argument("public", type=Path)
     arguments = parser.parse_args()
-    held = HeldOut(Trainer(arguments.shared, arguments.public))
+    held = HeldOutCorpora(Trainer(arguments.shared, arguments.public))
     model, recognizer, noise = held.model(EXAM), Recognizer(threads=1), np.random.default_rng(0)
     typed, heard, recognizing = [], [], 0.0
     for scripted in (False, True):
