@@ -1,7 +1,10 @@
 """What all HTML pages share. The Jinja environment escapes everything, so that users' text stays text."""
 
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
@@ -30,6 +33,11 @@ def clock(seconds: float) -> str:
     return f"{minutes}:{rest:02}"
 
 
+def runs_of(things: Iterable[object], attribute: str) -> list[tuple[object, list[object]]]:
+    """Neighbours that are alike in an attribute. Jinja's own `groupby` would sort them first."""
+    return [(value, list(run)) for value, run in groupby(things, attrgetter(attribute))]
+
+
 def environment(*packages: str) -> Environment:
     """An environment that finds templates in each package's `templates` folder, then among the shared."""
     pages = Environment(
@@ -39,7 +47,7 @@ def environment(*packages: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(percent=percent, thousands=thousands, clock=clock)
+    pages.filters.update(percent=percent, thousands=thousands, clock=clock, runs_of=runs_of)
     pages.globals.update(stylesheet=stylesheet, version=__version__)
     pages.globals.update(response_stretches=response_stretches, source_stretches=source_stretches)
     return pages

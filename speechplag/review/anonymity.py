@@ -1,61 +1,48 @@
-"""Blots out people's names in free text, keeping every other character in its place."""
+"""Keeps other candidates out of an appeal file.
 
-import re
-import unicodedata
-from collections.abc import Iterable
+No list of names finds every name in speech. So of another speaker, only the words are kept that the appellant
+said too.
+"""
 
-BLOT = "█"
-_PIECE = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
-_MOST_PIECES = 12
-#: Words as frequent as "will" and "mark" are taken for names only when they are capitalized.
-_COMMON_ZIPF = 4.8
+from dataclasses import replace
 
+from speechplag.records import Passage, WordMatch
+from speechplag.run.store.evidence import ResponseEvidence, TextKind
+from speechplag.text import tokenize
 
-class Names:
-    """The ids and speaker names of a set of people.
-
-    An id is recognized whole, in any letter case and with any punctuation. A capitalized word of a
-    name ("Müller") is recognized alone too, unless it is among `spared`, the names that may be shown.
-    """
-
-    def __init__(self, hidden: Iterable[str], spared: Iterable[str] = ()) -> None:
-        spared = list(spared)
-        self._whole: set[tuple[str, ...]] = set()
-        self._words: set[str] = set()
-        for name in hidden:
-            pieces = _PIECE.findall(name)
-            self._whole.add(_folded(pieces[:_MOST_PIECES]))
-            self._words.update(
-                _folded(p for p in pieces if len(p) > 1 and p[0].isalpha() and not p.islower())
-            )
-        for name in spared:
-            pieces = _PIECE.findall(name)
-            self._whole.discard(_folded(pieces[:_MOST_PIECES]))
-            self._words.difference_update(_folded(pieces))
-
-    def blot(self, text: str) -> str:
-        pieces = list(_PIECE.finditer(text))
-        folded = _folded(piece[0] for piece in pieces)
-        letters = list(text)
-        for first, piece in enumerate(pieces):
-            for end in range(min(first + _MOST_PIECES, len(pieces)), first, -1):
-                known = folded[first:end] in self._whole or (
-                    end == first + 1 and folded[first] in self._words
-                )
-                if known and not (end == first + 1 and _is_ordinary(piece[0])):
-                    stop = pieces[end - 1].end()
-                    letters[piece.start() : stop] = BLOT * (stop - piece.start())
-                    break
-        return "".join(letters)
+GAP = "[…]"
+_SHOWN_WHOLE = (TextKind.SOURCE, TextKind.OWN_ANSWER)
 
 
-def _folded(pieces: Iterable[str]) -> tuple[str, ...]:
-    return tuple(re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", p)).casefold() for p in pieces)
+def anonymous(evidence: ResponseEvidence) -> ResponseEvidence:
+    """The evidence with nothing that only another candidate said."""
+    withheld = {id for id, other in evidence.others.items() if other.kind not in _SHOWN_WHOLE}
+    others = {
+        id: replace(other, text="") if id in withheld else other for id, other in evidence.others.items()
+    }
+    passages = tuple(said_by_both(each) if each.source in withheld else each for each in evidence.passages)
+    return replace(evidence, others=others, passages=passages)
 
 
-def _is_ordinary(word: str) -> bool:
-    from wordfreq import zipf_frequency
+def said_by_both(passage: Passage) -> Passage:
+    """The passage with a gap in its other side wherever the response does not have the very same word."""
+    text, reached = "", passage.source_start
+    matches: list[WordMatch] = []
+    for start, end, source_start, source_end in passage.matches:
+        said = passage.text[start - passage.start : end - passage.start]
+        theirs = _other_side(passage, source_start, source_end)
+        # An aligned word may be only a near match, and "don't" may stand against two words.
+        is_new = source_start >= reached and tokenize(said).words == tokenize(theirs).words
+        if is_new:
+            skipped = any(map(str.isalnum, _other_side(passage, reached, source_start)))
+            text += f" {GAP} {theirs}" if skipped else f" {theirs}"
+            reached = source_end
+        # The response's side keeps its marks either way.
+        matches.append(WordMatch(start, end, len(text) - len(theirs) if is_new else len(text), len(text)))
+    if reached < passage.source_end:
+        text += f" {GAP}"
+    return replace(passage, source_text=text, source_start=0, source_end=len(text), matches=tuple(matches))
 
-    if word.isdecimal():
-        return len(word) < 3
-    return word.islower() and zipf_frequency(word, "en") >= _COMMON_ZIPF
+
+def _other_side(passage: Passage, start: int, end: int) -> str:
+    return passage.source_text[start - passage.source_start : end - passage.source_start]

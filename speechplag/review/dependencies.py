@@ -1,10 +1,11 @@
 """FastAPI dependencies: the request context that routes are given, and the CSRF and role checks."""
 
+import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from typing import Annotated, TypeVar
 
-from fastapi import Depends, Form, HTTPException, Path, Request
+from fastapi import Depends, Form, HTTPException, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from speechplag.review import security
@@ -14,10 +15,12 @@ from speechplag.review.jobs import WorkerProcess
 from speechplag.review.templating import templates
 from speechplag.run import Store
 from speechplag.run.store.accounts import Account
+from speechplag.run.store.filters import Filters
 
 _Value = TypeVar("_Value")
 #: A response's or a job's number, within what SQLite can hold.
 Number = Annotated[int, Path(ge=1, lt=2**63)]
+FilterQuery = Annotated[Filters, Query()]
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
         account=request.state.account,
         csrf_token=security.csrf_token(request),
         path=request.scope["path"],
+        class_name=getattr(request.app.state, "class_name", ""),
         stylesheet_url="/static/style.css",
         **values,
     )
@@ -55,6 +59,18 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
 
 def redirect(url: str) -> RedirectResponse:
     return RedirectResponse(url, 303)
+
+
+def download(content: str | bytes, name: str) -> Response:
+    """A table or a page that the browser saves as a file."""
+    kind = "text/csv" if name.endswith(".csv") else "text/html"
+    return Response(content, 200, {"Content-Disposition": f'attachment; filename="{name}"'}, kind)
+
+
+def query_number(context: RequestContext, name: str) -> int:
+    """The number of what the previous page has just done, or 0."""
+    number = context.request.query_params.get(name, "")
+    return int(number) if re.fullmatch(r"[0-9]{1,15}", number) else 0
 
 
 async def _context(request: Request) -> AsyncIterator[RequestContext]:

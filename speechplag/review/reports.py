@@ -1,60 +1,73 @@
 """The appeal file: all that bears on a response, in one self-contained HTML file."""
 
 from base64 import b64encode
-from dataclasses import replace
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
 
 from speechplag.errors import AudioError
-from speechplag.review.anonymity import Names
+from speechplag.review import delivery_stats
+from speechplag.review.anonymity import anonymous
 from speechplag.review.playback import playback
 from speechplag.review.standalone import standalone_page
 from speechplag.run import Store
-from speechplag.run.store.decisions import decisions_on, standing_of
-from speechplag.run.store.evidence import ResponseEvidence, other_peoples_names
+from speechplag.run.store.decisions import Decision, Standing, decisions_on, standing_of
+from speechplag.run.store.evidence import ResponseEvidence
 
 
-def appeal_file(store: Store, evidence: ResponseEvidence) -> str:
-    """All that bears on one response, and nothing that identifies another candidate."""
-    own = evidence.response
-    names = Names(other_peoples_names(store, own), spared=[own.id, own.speaker, *own.extra.values()])
-    sound = waveform = no_sound = ""
-    if own.audio and evidence.playable:
-        try:
-            recording = playback(own.audio, evidence.subject)
-            sound = _data_url("audio/mpeg", recording.as_mp3())
-            waveform = _data_url("image/svg+xml", recording.waveform.encode())
-        except AudioError as error:
-            no_sound = str(error)
-    return standalone_page(
-        "appeal.html",
-        evidence=_anonymous(evidence, names),
-        digest=evidence.digest,
-        sound=sound,
-        waveform=waveform,
-        no_sound=no_sound,
-        decisions=[replace(d, note=names.blot(d.note)) for d in decisions_on(store, evidence.number)],
-        standing=standing_of(store, evidence.number),
+@dataclass(frozen=True, slots=True)
+class AppealPart:
+    """One response, as the macro `appeal_part` draws it, with nothing that identifies another candidate."""
+
+    evidence: ResponseEvidence
+    #: Of the evidence as raters saw it.
+    digest: str
+    decisions: list[Decision]
+    #: The numbers of the decisions whose notes may be shown.
+    notes: Container[int]
+    standing: Standing | None
+    #: For a response that reads as written.
+    measures: list[delivery_stats.DeliveryMeasure]
+    #: Data URLs, or empty.
+    sound: str = ""
+    waveform: str = ""
+    #: Why a recording is missing.
+    no_sound: str = ""
+
+
+def appeal_file(store: Store, evidence: ResponseEvidence, notes: Container[int] = ()) -> str:
+    """The file for one response. `notes` is as in `appeal_part`."""
+    return standalone_page("appeal.html", part=appeal_part(store, evidence, notes))
+
+
+def appeal_part(store: Store, evidence: ResponseEvidence, notes: Container[int] = ()) -> AppealPart:
+    """A note may name anyone, so it goes out only if a supervisor put its decision's number in `notes`."""
+    features = evidence.result.features if evidence.result and evidence.sentences else {}
+    cohort = delivery_stats.spreads(store) if features and evidence.playable else {}
+    return AppealPart(
+        anonymous(evidence),
+        evidence.digest,
+        decisions_on(store, evidence.number),
+        notes,
+        standing_of(store, evidence.number),
+        delivery_stats.measures(features, cohort),
+        **_sound(evidence),
     )
 
 
-def _anonymous(evidence: ResponseEvidence, names: Names) -> ResponseEvidence:
-    """Of another candidate's words, only the passages themselves are kept."""
-    others = {
-        id: replace(
-            other,
-            title=names.blot(other.title) if other.title.endswith(id) else other.title,
-            origin=names.blot(other.origin),
-            text="" if other.spoken else other.text,
-            response=None,
-        )
-        for id, other in evidence.others.items()
-    }
-    passages = tuple(
-        replace(passage, source_text=names.blot(passage.source_text))
-        if others[passage.source].spoken
-        else passage
-        for passage in evidence.passages
-    )
-    return replace(evidence, others=others, passages=passages)
+def notes_on(store: Store, number: int) -> list[Decision]:
+    """The decisions on a response that have a note."""
+    return [decision for decision in decisions_on(store, number) if decision.note]
+
+
+def _sound(evidence: ResponseEvidence) -> Mapping[str, str]:
+    if not (evidence.response.audio and evidence.playable):
+        return {}
+    try:
+        recording = playback(evidence.response.audio, evidence.subject)
+    except AudioError as error:
+        return {"no_sound": str(error)}
+    sound, waveform = recording.as_mp3(), recording.waveform.encode()
+    return {"sound": _data_url("audio/mpeg", sound), "waveform": _data_url("image/svg+xml", waveform)}
 
 
 def _data_url(kind: str, content: bytes) -> str:

@@ -1,6 +1,10 @@
 """The templates, and the words that they show for the store's values."""
 
+import zlib
+
 from speechplag import pages
+from speechplag.run.store.decisions import DecisionPart, DecisionReason
+from speechplag.run.store.partners import Sharing
 from speechplag.run.summary import counted
 
 STATUSES = {
@@ -17,6 +21,19 @@ VERDICTS = {
     "not_plagiarized": "Not plagiarized",
     "unsure": "Unsure",
     "disputed": "Raters differ",
+}
+#: A rating that counts, and a supervisor's "unsure", need no badge.
+DECISION_PARTS = {
+    DecisionPart.CALL: "Final call",
+    DecisionPart.REPLACED: "Changed later",
+    DecisionPart.OVERRULED: "Overruled",
+    DecisionPart.WITHDRAWN: "Withdrawn",
+    DecisionPart.AFTER_THE_CALL: "After the call, so not counted",
+}
+SHARINGS = {
+    Sharing.WORDING: "The same wording",
+    Sharing.RECORDING: "The same recording",
+    Sharing.OWN_ANSWER: "The speaker's own answer to another item",
 }
 
 
@@ -37,9 +54,20 @@ def upper_first(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def fingerprint(text: str) -> int:
+    """For element ids that differ when their content does."""
+    return zlib.crc32(text.encode())
+
+
 templates = pages.environment("speechplag.review")
 templates.auto_reload = False
-templates.globals.update(statuses=STATUSES, verdicts=VERDICTS)
+templates.globals.update(statuses=STATUSES, verdicts=VERDICTS, sharings=SHARINGS)
+templates.globals.update(decision_parts=DECISION_PARTS, decision_reasons=list(DecisionReason))
 templates.filters.update(
-    moment=moment, chance=chance, rounded=rounded, upper_first=upper_first, counted=counted
+    moment=moment,
+    chance=chance,
+    rounded=rounded,
+    upper_first=upper_first,
+    counted=counted,
+    fingerprint=fingerprint,
 )

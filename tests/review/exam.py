@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import httpx
+from bs4 import BeautifulSoup
 
 SAMPLES = Path(__file__).parents[2] / "sample_audio"
 with (SAMPLES / "responses.csv").open(encoding="utf-8-sig") as file:
@@ -72,6 +73,14 @@ def hidden_fields(page):
     return {name: html.unescape(value) for name, value in found}
 
 
+def said(html, selector="main"):
+    """The words that a reader sees."""
+    page = BeautifulSoup(html, "html.parser")
+    for unseen in page.select(".unseen, .passage-number, [hidden]"):
+        unseen.extract()
+    return " ".join(word for part in page.select(selector) for word in part.get_text().split())
+
+
 def number_in(page):
     """The response that a page shows, or None for any other page."""
     found = re.fullmatch(r"/responses/(\d+)", page.url.path)
@@ -90,14 +99,18 @@ class Visitor(httpx.Client):
     def listed(self, **filters):
         page = self.get("/", params=filters)
         assert page.status_code == 200
-        return [int(number) for number in re.findall(r'href="/responses/(\d+)', page.text)]
+        return [
+            int(number) for number in re.findall(r'<th scope="row">\s*<a href="/responses/(\d+)', page.text)
+        ]
 
     def take_next(self):
         return number_in(self.submit("/next"))
 
-    def decide(self, number, verdict, note="", form=None):
+    def decide(self, number, verdict, note="", form=None, **fields):
         form = form or hidden_fields(self.get(f"/responses/{number}"))
-        return self.post(f"/responses/{number}/decisions", data=form | {"verdict": verdict, "note": note})
+        return self.post(
+            f"/responses/{number}/decisions", data=form | {"verdict": verdict, "note": note, **fields}
+        )
 
     def finish(self, job_page):
         """Wait as the page's script does, and return the page that it leads to."""

@@ -24,6 +24,7 @@ from tests.review.exam import (
 )
 
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 360, "height": 740}
+LEAD_IN = 0.3
 
 
 @pytest.fixture(scope="module")
@@ -76,13 +77,15 @@ def test_a_rater_listens_and_decides_by_keyboard_and_a_supervisor_adjudicates_an
     page.get_by_role("link", name=f"Response {RECITED}", exact=True).click()
     page.wait_for_load_state()
 
-    at_passage = pytest.approx(passage.start_time, abs=0.2)
+    at_passage = pytest.approx(passage.start_time - LEAD_IN, abs=0.05)
     assert played_from(page, lambda: page.keyboard.press("p")) == at_passage
     page.locator("audio").evaluate("(a, time) => a.currentTime = time", passage.end_time - 0.3)
     expect(page.locator("audio")).to_have_js_property("paused", True)
     assert page.locator("audio").evaluate("a => a.currentTime") == pytest.approx(passage.end_time, abs=1.5)
     assert played_from(page, page.locator(".source mark").first.click) == at_passage
-    assert played_from(page, page.locator("[data-at]").nth(-8).click) == pytest.approx(word.start, abs=0.2)
+    assert played_from(page, page.locator("[data-at]").nth(-8).click) == pytest.approx(
+        word.start - LEAD_IN, abs=0.05
+    )
     middle = pytest.approx(entry.response.heard.duration / 2, abs=0.3)
     assert played_from(page, page.locator(".waveform").click) == middle
 
@@ -93,8 +96,8 @@ def test_a_rater_listens_and_decides_by_keyboard_and_a_supervisor_adjudicates_an
         page.keyboard.press("Enter")
     expect(page.locator("h1")).not_to_contain_text(f"Response {RECITED} ")
     expect(page.get_by_role("status")).to_have_text(f"Saved: response {RECITED}, plagiarized")
-    decided = [(d.account, d.verdict, d.note, d.final) for d in decisions_on(site.store, RECITED)]
-    assert decided == [("rater", "plagiarized", "sounds 3 times as fluent", False)]
+    decided = [(d.account, d.verdict, d.note, d.part) for d in decisions_on(site.store, RECITED)]
+    assert decided == [("rater", "plagiarized", "sounds 3 times as fluent", "rating")]
     page.get_by_role("button", name="Sign out").click()
 
     sign_in(page, site, "supervisor", Role.SUPERVISOR)
@@ -138,7 +141,9 @@ def test_an_appeal_file_plays_and_prints_with_no_server_and_keeps_markup_as_text
     owner = site.owner()
     for number in (WITH_MARKUP, RECITED):
         owner.decide(number, "unsure", MARKUP)
-        (tmp_path / f"{number}.html").write_bytes(owner.get(f"/responses/{number}/appeal.html").content)
+        (tmp_path / f"{number}.html").write_bytes(
+            owner.get(f"/responses/{number}/appeal.html?note=1&note=2").content
+        )
     page.goto(site.link)
     saved = [(tmp_path / f"{number}.html").as_uri() for number in (WITH_MARKUP, RECITED)]
     for address in (f"{site.origin}/responses/{WITH_MARKUP}", *saved):
@@ -147,7 +152,7 @@ def test_an_appeal_file_plays_and_prints_with_no_server_and_keeps_markup_as_text
         assert page.title() != "ran" and page.locator("main img").count() == 0
     start = site.store.entry(ROWS[0][0]).result.passages[0].start_time
     assert played_from(page, page.get_by_role("button", name="Passage 1").click) == pytest.approx(
-        start, abs=0.2
+        start - LEAD_IN, abs=0.05
     )
     assert 1 <= page.pdf(format="A4").count(b"/Type /Page\n") <= 2
 

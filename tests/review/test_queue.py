@@ -46,7 +46,7 @@ def test_filters(owner, filters, numbers):
 
 def test_a_search_with_many_hits_finds_the_same(owner, monkeypatch):
     few = owner.listed(status="all", search="the")
-    monkeypatch.setattr(queue, "_FEW_HITS", 2)
+    monkeypatch.setattr("speechplag.run.store.filters._FEW_HITS", 2)
     assert len(few) > 2
     assert owner.listed(status="all", search="the") == few
 

@@ -1,22 +1,17 @@
 """What only supervisors do: upload, score again, set the rules, and take results away."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, File, Form, HTTPException, Response, UploadFile
 from fastapi.responses import JSONResponse
 
-from speechplag.review import reports, security, uploads
+from speechplag.review import security, uploads
 from speechplag.review.dependencies import Context, FormContext, Number, redirect, render, require_supervisor
-from speechplag.review.routes.rating import evidence_or_404
-from speechplag.run.store import claims, decision_tables, jobs
+from speechplag.run.store import jobs
 
 router = APIRouter(dependencies=[Depends(require_supervisor)])
 Files = Annotated[list[UploadFile], File(default_factory=list)]
-Checkbox = Annotated[bool, Form()]
 MOST_WAITING_JOBS = 20
-_TABLES = {"labels": decision_tables.write_labels, "history": decision_tables.write_history}
 
 
 @router.get("/upload")
@@ -60,28 +55,6 @@ def job_state(context: Context, number: Number) -> Response:
     return JSONResponse({"stage": job.stage, "done": job.done, "total": job.total})
 
 
-@router.post("/rules")
-def set_rules(
-    context: FormContext, double_rating: Checkbox = False, show_names: Checkbox = False
-) -> Response:
-    claims.save_rules(context.store, claims.ReviewRules(double_rating, show_names))
-    return redirect("/summary#rules")
-
-
-@router.get("/export/{table}.csv")
-def export_table(context: Context, table: Literal["labels", "history"]) -> Response:
-    with TemporaryDirectory() as folder:
-        path = Path(folder, f"{table}.csv")
-        _TABLES[table](context.store, path)
-        return _download(path.read_bytes(), path.name)
-
-
-@router.get("/responses/{number}/appeal.html")
-def appeal_file(context: Context, number: Number) -> Response:
-    html = reports.appeal_file(context.store, evidence_or_404(context, number))
-    return _download(html, f"response-{number}.html")
-
-
 def start_job(context: Context, folder: str = "") -> Response:
     number = jobs.add(context.store, context.account.name, folder)
     context.services.worker.wake()
@@ -97,8 +70,3 @@ def _job_or_404(context: Context, number: int) -> jobs.Job:
     if job is None:
         raise HTTPException(404, f"This run has no job {number}.")
     return job
-
-
-def _download(content: str | bytes, name: str) -> Response:
-    kind = "text/csv" if name.endswith(".csv") else "text/html"
-    return Response(content, 200, {"Content-Disposition": f'attachment; filename="{name}"'}, kind)

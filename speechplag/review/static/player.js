@@ -1,34 +1,56 @@
-// Plays the word or passage that is clicked, and follows the voice in the transcript.
+// Plays the word, passage or sentence that is clicked, and follows the voice in the transcript.
 
-const audio = document.querySelector("#recording");
-const passageButtons = [...document.querySelectorAll("button[data-start]")];
-let stopAt = Infinity;
+// The recognizer can place a word's start a quarter of a second late.
+const LEAD_IN = 0.3;
+const TAIL = 0.2;
+const players = [...document.querySelectorAll(".player")];
 
-function play(start, end = Infinity) {
-  stopAt = end;
-  audio.currentTime = Math.max(0, start - 0.1);
-  // A play that a later click interrupts is no fault, and one that fails fires "error".
-  audio.play().catch(() => {});
+// A saved file may have no storage, and then the speed lasts only as long as the page.
+function rememberedSpeed(chosen) {
+  try {
+    if (chosen) localStorage.setItem("speed", chosen);
+    return localStorage.getItem("speed") ?? "1";
+  } catch {
+    return chosen ?? "1";
+  }
 }
 
-function playPassage(button) {
-  play(Number(button.dataset.start), Number(button.dataset.end) + 0.1);
+function setSpeed(speed) {
+  for (const player of players) {
+    const audio = player.querySelector("audio");
+    player.querySelector(".speed").value = speed;
+    audio.playbackRate = audio.defaultPlaybackRate = Number(speed);
+  }
 }
 
-function connectPlayer() {
-  const waveform = document.querySelector(".waveform");
-  const playhead = waveform.querySelector(".playhead");
+function connect(player) {
+  const audio = player.querySelector("audio");
+  const waveform = player.querySelector(".waveform");
+  const buttons = [...player.querySelectorAll("button[data-start]")];
+  const transcript = player.closest(".heard")?.querySelector(".audible");
   const duration = Number(audio.dataset.duration);
   // Each is [offset in the transcript, seconds].
   const times = JSON.parse(audio.dataset.times);
   const timeAt = (offset) => (times.findLast(([at]) => at <= offset) ?? [0, 0])[1];
-  const words = [...document.querySelectorAll("[data-at]")];
+  const words = [...(transcript?.querySelectorAll("[data-at]") ?? [])];
   const starts = new Map(words.map((word) => [word, timeAt(Number(word.dataset.at))]));
+  let stopAt = Infinity;
   let spoken;
+
+  function play(start, end = Infinity) {
+    stopAt = end;
+    audio.currentTime = Math.max(0, start);
+    // A play that a later click interrupts is no fault, and one that fails fires "error".
+    audio.play().catch(() => {});
+  }
+
+  function playPassage(button) {
+    play(Number(button.dataset.start) - LEAD_IN, Number(button.dataset.end) + TAIL);
+  }
 
   function follow() {
     const now = audio.currentTime;
-    playhead.setAttribute("x", `${(100 * now) / duration}%`);
+    waveform.querySelector(".playhead").setAttribute("x", `${(100 * now) / duration}%`);
     spoken?.classList.remove("spoken");
     spoken = words.findLast((word) => starts.get(word) <= now);
     spoken?.classList.add("spoken");
@@ -45,31 +67,33 @@ function connectPlayer() {
 
   async function explainFailure() {
     const answer = await fetch(audio.src).catch(() => null);
-    const notice = document.querySelector("#no-sound");
+    const notice = player.querySelector(".no-sound");
     if (answer?.status === 410) notice.textContent = await answer.text();
     notice.hidden = false;
   }
 
-  audio.addEventListener("play", followEachFrame);
+  audio.addEventListener("play", () => {
+    for (const other of players) if (other !== player) other.querySelector("audio").pause();
+    followEachFrame();
+  });
   audio.addEventListener("timeupdate", follow);
   audio.addEventListener("error", explainFailure);
   if (audio.error) explainFailure();
-  document.querySelector("#speed").addEventListener("change", (event) => {
-    audio.playbackRate = Number(event.target.value);
-  });
+  player.querySelector(".speed").addEventListener("change", ({ target }) => setSpeed(rememberedSpeed(target.value)));
   waveform.addEventListener("click", (event) => {
     const box = waveform.getBoundingClientRect();
     play((duration * (event.clientX - box.left)) / box.width);
   });
-  for (const button of passageButtons) button.addEventListener("click", () => playPassage(button));
-  document.querySelector("#evidence")?.addEventListener("click", (event) => {
+  for (const button of buttons) button.addEventListener("click", () => playPassage(button));
+  transcript?.addEventListener("click", (event) => {
     if (!getSelection().isCollapsed) return;
     const word = event.target.closest("[data-at]");
     const passage = event.target.closest("[data-passage]")?.dataset.passage;
-    const button = passageButtons.find((each) => each.dataset.plays === passage);
-    if (word) play(starts.get(word));
+    const button = buttons.find((each) => each.dataset.plays === passage);
+    if (word) play(starts.get(word) - LEAD_IN);
     else if (button) playPassage(button);
   });
 }
 
-if (audio) connectPlayer();
+players.forEach(connect);
+setSpeed(rememberedSpeed());

@@ -4,12 +4,14 @@ import time
 from dataclasses import dataclass
 
 from speechplag.run.store import Store
-from speechplag.run.store.accounts import Account
+from speechplag.run.store.accounts import Account, release_claim
 from speechplag.run.store.decisions import tally_again
 from speechplag.run.store.facts import Fact
-from speechplag.run.store.queue import STRONGEST_FIRST, Condition, Filters, matching
+from speechplag.run.store.filters import ANY, Condition, Filters, Viewer, in_tab, judged_by, narrowing
+from speechplag.run.store.queue import MOST_COUNTED, STRONGEST_FIRST
 
 CLAIM_SECONDS = 15 * 60
+_OWN = "WHERE response = responses.number"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,22 +40,49 @@ def sees_names(store: Store, account: Account) -> bool:
     return account.supervises or rules_of(store).show_names
 
 
-def claim_next(store: Store, account: Account, filters: Filters, after: int | None = None) -> int | None:
-    """Claim the next response in the queue that needs this person. The queue wraps round."""
-    ranges = [Condition("1")]
+def viewer_of(store: Store, account: Account) -> Viewer:
+    judged, wanted = _judged_and_wanted(store, account)
+    theirs = judged_by(account.name)
+    needed = f"{judged} < {wanted} AND NOT {theirs.sql} AND +status != 'pending'"
+    return Viewer(account.name, Condition(needed, theirs.parameters))
+
+
+def count_waiting(store: Store, account: Account, filters: Filters | None = None) -> int:
+    """How many responses still need this person: of all to review, or up to a thousand that fit `filters`."""
+    within = _within(store, account, filters or Filters()) & viewer_of(store, account).needed
+    query = f"SELECT count(*) FROM (SELECT 1 FROM responses WHERE {within.sql} LIMIT ?)"
+    return store.value(query, *within.parameters, MOST_COUNTED if filters else -1)
+
+
+def claim_next(
+    store: Store, account: Account, filters: Filters, after: int | None = None, *, skipping: bool = False
+) -> int | None:
+    """Claim the next response in the queue that needs this person. The queue wraps round.
+
+    A supervisor gets the rated ones first. Skipping goes on from those to the rest, and round again.
+    """
+    later, earlier = [ANY], []
     if after is not None:
         strength = store.value("SELECT strength FROM responses WHERE number = ?", after) or 0
-        ranges = [
+        later = [
             Condition("strength = ? AND number > ?", (strength, after)),
             Condition("strength < ?", (strength,)),
-            Condition("strength >= ? AND number != ?", (strength, after)),
         ]
-    within = matching(store, filters, by_name=sees_names(store, account))
+        earlier = [Condition("strength >= ? AND number != ?", (strength, after))]
+    ranges = later + earlier
     if account.supervises:
-        rated = "number IN (SELECT response FROM standings WHERE NOT final AND raters >= ?)"
-        rated_first = Condition(rated, (rules_of(store).raters_wanted,))
-        ranges = [rated_first & each for each in ranges] + ranges
-    return _claim_first(store, account, [within & each for each in ranges])
+        wanted = rules_of(store).raters_wanted
+        listed = f"(SELECT response FROM standings WHERE NOT final AND raters >= {wanted})"
+        rated, rest = Condition(f"number IN {listed}"), Condition(f"+number NOT IN {listed}")
+        if skipping:
+            own, other = (rated, rest) if store.value(f"SELECT ? IN {listed}", after) else (rest, rated)
+            ranges = [*(own & each for each in later), other, *(own & each for each in earlier)]
+        else:
+            ranges = [rated & each for each in ranges] + ranges
+    within = _within(store, account, filters)
+    with store.transaction():
+        release_claim(store, account)
+        return _claim_first(store, account, [within & each for each in ranges])
 
 
 def claim_if_free(store: Store, account: Account, number: int) -> None:
@@ -68,9 +97,17 @@ def others_on(store: Store, account: Account, number: int) -> list[str]:
     return store.column(query, number, account.name, time.time())
 
 
+def _within(store: Store, account: Account, filters: Filters) -> Condition:
+    by_name, viewer = sees_names(store, account), viewer_of(store, account)
+    return in_tab(store, filters) & narrowing(store, filters, by_name, viewer)
+
+
 def _claim_first(store: Store, account: Account, choices: list[Condition]) -> int | None:
     with store.transaction() as db:
-        needing = _needing(store, account)
+        judged, wanted = _judged_and_wanted(store, account)
+        holders = f"(SELECT count(*) FROM claims {_OWN} AND account != ? AND expires > ?)"
+        free = Condition(f"{judged} + {holders} < {wanted}", (account.name, time.time()))
+        needing = viewer_of(store, account).needed & free
         for condition in (choice & needing for choice in choices):
             query = f"SELECT number FROM responses WHERE {condition.sql} {STRONGEST_FIRST} LIMIT 1"
             if number := store.value(query, *condition.parameters):
@@ -80,17 +117,9 @@ def _claim_first(store: Store, account: Account, choices: list[Condition]) -> in
     return None
 
 
-def _needing(store: Store, account: Account) -> Condition:
-    own = "WHERE response = responses.number"
-    holders = f"(SELECT count(*) FROM claims {own} AND account != ? AND expires > ?)"
+def _judged_and_wanted(store: Store, account: Account) -> tuple[str, int]:
+    """SQL for how many judgements of this person's kind a response has, and how many it should get."""
     if account.supervises:
-        is_open = f"NOT EXISTS (SELECT 1 FROM standings {own} AND final) AND {holders} = 0"
-    else:
-        wanted = rules_of(store).raters_wanted
-        judged = f"coalesce((SELECT raters + final * {wanted} FROM standings {own}), 0)"
-        is_open = f"{judged} < {wanted} AND {judged} + {holders} < {wanted}"
-    by_them = f"SELECT 1 FROM decisions JOIN standings USING (response, subject) {own} AND account = ?"
-    return Condition(
-        f"{is_open} AND NOT EXISTS ({by_them}) AND +status != 'pending'",
-        (account.name, time.time(), account.name),
-    )
+        return f"coalesce((SELECT final FROM standings {_OWN}), 0)", 1
+    wanted = rules_of(store).raters_wanted
+    return f"coalesce((SELECT raters + final * {wanted} FROM standings {_OWN}), 0)", wanted

@@ -1,35 +1,58 @@
-"""Decisions as tables."""
+"""Decisions as tables. The input's own columns follow ours."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from speechplag.io.writing import write_table
 from speechplag.run.store import Store
 from speechplag.run.store.decisions import Verdict
 from speechplag.run.store.evidence import is_playable
+from speechplag.run.store.facts import Fact
+from speechplag.run.store.own_columns import told_apart
 from speechplag.run.store.rows import response_from_row
 
-_LABEL_HEADER = ("id", "label", "decided", "audio", "transcript", "speaker", "form", "item", "group")
-_HISTORY_HEADER = ("id", "account", "final", "verdict", "note", "at", "status", "signature", "evidence")
+_LABEL_HEADER = (
+    "id", "label", "decided", "audio", "transcript", "speaker", "form", "item", "group",
+    "decided_status", "queued", "decision_reason",
+)  # fmt: skip
+_HISTORY_COLUMNS = {
+    **{name: f"made.{name}" for name in ("account", "final", "verdict", "note", "at", "status")},
+    **{name: f"made.{name}" for name in ("signature", "evidence", "role")},
+    "decision_reason": "made.reason",
+    "counts_as": "iif(made.subject = standings.subject, part, 'on another answer')",
+    **{name: f'"{name}"' for name in ("speaker", "form", "item", "group")},
+}
 
 
 def write_labels(store: Store, path: Path) -> None:
-    """One row for each response with a final call or unanimous raters, as `train` reads it."""
-    write_table(path, _LABEL_HEADER, _labelled(store))
+    """One row for each decided response, as `train` reads it."""
+    _write(store, path, _LABEL_HEADER, _labelled(store))
 
 
 def write_history(store: Store, path: Path) -> None:
     """Every decision ever made, in order."""
-    columns = ", ".join(f"decisions.{name}" for name in _HISTORY_HEADER[1:])
-    query = f"""SELECT id, {columns} FROM decisions JOIN responses ON response = responses.number
-                ORDER BY decisions.number"""
-    write_table(path, _HISTORY_HEADER, store.db.execute(query))
+    query = f"""SELECT id, {", ".join(_HISTORY_COLUMNS.values())}, extra
+                FROM weighed_decisions AS made JOIN responses ON made.response = responses.number
+                JOIN texts ON texts.number = made.response LEFT JOIN standings USING (response)
+                ORDER BY made.number"""
+    _write(store, path, ["id", *_HISTORY_COLUMNS], store.execute(query))
 
 
-def _labelled(store: Store) -> Iterator[tuple[object, ...]]:
-    rows = store.db.execute(
-        """SELECT * FROM standings JOIN responses ON number = response JOIN texts USING (number)
-           WHERE decided AND text != '' ORDER BY number""",
+def _write(store: Store, path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Each row ends in the JSON of its own columns."""
+    extras = store.list_fact(Fact.EXTRA_COLUMNS)
+    filled = ([*cells, *map(json.loads(extra).get, extras)] for *cells, extra in rows)
+    write_table(path, [*header, *told_apart(extras, header)], filled)
+
+
+def _labelled(store: Store) -> Iterator[tuple[Any, ...]]:
+    rows = store.execute(
+        """SELECT responses.*, texts.*, standings.*, made.status AS decided_status, made.queued
+           FROM standings JOIN responses ON responses.number = standings.response JOIN texts USING (number)
+           JOIN decisions AS made ON made.number = standings.decision
+           WHERE decided AND text != '' ORDER BY standings.response"""
     )
     for row in rows:
         response = response_from_row(row, store.folder)
@@ -40,8 +63,6 @@ def _labelled(store: Store) -> Iterator[tuple[object, ...]]:
             "final" if row["final"] else "raters",
             response.audio if audible else None,
             response.text,
-            response.speaker,
-            response.form,
-            response.item,
-            response.group,
+            *(row[name] for name in ("speaker", "form", "item", "group")),
+            *(row[name] for name in ("decided_status", "queued", "reason", "extra")),
         )

@@ -4,33 +4,65 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 
+from speechplag.alignment.passages import word_counts
 from speechplag.alignment.timing import timed_words
+from speechplag.alignment.voices import own_text
 from speechplag.identity import id_key
-from speechplag.records import Passage, Response, Result, Status
-from speechplag.run.store import Store
+from speechplag.records import Passage, Response, Result, Source, Status, WrittenSentence
+from speechplag.run.store import LISTED, Store
 from speechplag.run.store.facts import Fact
+from speechplag.run.store.partners import Sharing, partners_of
 from speechplag.run.store.rows import PENDING, Entry, member_from_row
 from speechplag.text import tokenize
+
+
+class TextKind(StrEnum):
+    SOURCE = "source"
+    #: From the responses of a cluster, whether or not it has been added to the bank since.
+    REBUILT = "rebuilt"
+    ANOTHER_SPEAKER = "another speaker"
+    OWN_ANSWER = "own answer"
 
 
 @dataclass(frozen=True, slots=True)
 class OtherText:
     """A text that passages point into."""
 
+    kind: TextKind
+    #: It names no person.
     title: str
     text: str
     origin: str = ""
-    #: Whether these are other candidates' words.
-    spoken: bool = False
-    #: Its number, if it is a response in this run.
-    response: int | None = None
+    #: Whether this speaker's words went into it.
+    is_partly_own: bool = False
+
+    @property
+    def spoken(self) -> bool:
+        """Whether these are candidates' words."""
+        return self.kind is not TextKind.SOURCE
+
+
+@dataclass(frozen=True, slots=True)
+class NamedPartner:
+    """A response with which another has its wording or its recording in common."""
+
+    id: str
+    kind: Sharing
+    name: str
+    item: str
+    #: None for a response from a past sitting.
+    number: int | None
+    #: The name of that sitting's folder, or empty for this run.
+    sitting: str
 
 
 class Quotation(NamedTuple):
     said: str
-    #: Empty when the other side is a candidate's words, which must stay erasable.
+    #: Empty when there is no other side, or when it is a candidate's words, which must stay erasable.
     source_text: str
 
 
@@ -44,6 +76,7 @@ class ResponseEvidence:
     prompt: str
     #: The share of recited responses that the score assumes.
     prevalence: float | None
+    partners: tuple[NamedPartner, ...] = ()
     passages: tuple[Passage, ...] = ()
     #: By `Passage.source`.
     others: Mapping[str, OtherText] = field(default_factory=dict)
@@ -59,6 +92,27 @@ class ResponseEvidence:
     @property
     def status(self) -> str:
         return self.result.status if self.result else PENDING
+
+    @property
+    def closest(self) -> OtherText | None:
+        """The text that the strongest passage follows."""
+        return self.others[self.passages[0].source] if self.passages else None
+
+    @property
+    def shown_status(self) -> str:
+        """A match with a text that was rebuilt from this very speaker shows no more than shared wording."""
+        is_circular = self.status == Status.FLAGGED and self.closest and self.closest.is_partly_own
+        return Status.SHARED if is_circular else self.status
+
+    @property
+    def sentences(self) -> tuple[WrittenSentence, ...]:
+        """Those that read as written, if that is why the response is queued."""
+        style = self.result.style if self.result else None
+        return style.sentences if style and self.status == Status.SCRIPTED else ()
+
+    @property
+    def same_recording(self) -> NamedPartner | None:
+        return next((partner for partner in self.partners if partner.kind is Sharing.RECORDING), None)
 
     @property
     def playable(self) -> bool:
@@ -78,21 +132,19 @@ class ResponseEvidence:
     @property
     def digest(self) -> str:
         """Changes when, and only when, there is something else to look at."""
-        passages = [(p.start, p.end, p.source_text) for p in self.passages]
-        return _sha256(json.dumps([self.subject, self.response.text, self.status, passages]))[:16]
+        marked = [(p.start, p.end, p.source_text) for p in self.passages]
+        marked += [(sentence.start, sentence.end, "") for sentence in self.sentences]
+        return _sha256(json.dumps([self.subject, self.response.text, self.status, marked]))[:16]
 
     @property
     def words_that_agree(self) -> tuple[int, int]:
-        """How many of the transcript's words stand in the other text too, and how many there are."""
-        agreeing = {match[0] for passage in self.passages for match in passage.matches}
-        starts = {start for start, _ in tokenize(self.response.text).spans}
-        return len(starts & agreeing), len(starts)
+        """How many of the candidate's words stand in the other text too, and how many there are."""
+        return word_counts(self.passages, tokenize(own_text(self.response)))
 
     @property
     def quotations(self) -> list[Quotation]:
-        return [
-            Quotation(p.text, "" if self.others[p.source].spoken else p.source_text) for p in self.passages
-        ]
+        quoted = [(p.text, "" if self.others[p.source].spoken else p.source_text) for p in self.passages]
+        return [*map(Quotation._make, quoted), *(Quotation(each.text, "") for each in self.sentences)]
 
     @property
     def texts(self) -> dict[str, str]:
@@ -115,16 +167,17 @@ def evidence_of(store: Store, number: int) -> ResponseEvidence | None:
     size = store.value("SELECT size FROM clusters WHERE id = ?", entry.cluster) or 0
     prompts = {id_key(name): item.text for name, item in store.items.items()}
     prompt = prompts.get(id_key(entry.response.item), "")
-    original = number_of(store, entry.duplicate_of)
-    evidence = ResponseEvidence(number, entry, size, original, prompt, store.fact(Fact.PREVALENCE))
-    if entry.result is None:
+    original, prevalence = number_of(store, entry.duplicate_of), store.fact(Fact.PREVALENCE)
+    evidence = ResponseEvidence(number, entry, size, original, prompt, prevalence, _partners(store, number))
+    if entry.result is None or entry.result.status is Status.SCRIPTED:
         return evidence
     if entry.result.status is Status.SHARED:
         return _against_speakers(store, evidence)
-    others = {passage.source: OtherText(f"Source: {passage.source}", "") for passage in entry.result.passages}
-    for id, source in store.sources_of(entry.response.id).items():
-        origin = "rebuilt from candidates' responses" if source.speakers else source.origin
-        others[id] = replace(others[id], text=source.text, origin=origin, spoken=bool(source.speakers))
+    sources = store.sources_of(entry.response.id)
+    others = {
+        passage.source: _as_other(sources.get(passage.source, Source(passage.source, "")), entry.response)
+        for passage in entry.result.passages
+    }
     return replace(evidence, passages=entry.result.passages, others=others)
 
 
@@ -132,21 +185,30 @@ def number_of(store: Store, id: str) -> int | None:
     return store.value("SELECT number FROM responses WHERE id = ?", id)
 
 
-def other_peoples_names(store: Store, own: Response) -> list[str]:
-    """Every id, speaker, name and mail address in the run that is not this response's speaker's."""
-    names = store.column(
-        """SELECT id FROM responses WHERE person != ?1 UNION SELECT speaker FROM responses WHERE person != ?1
-           UNION SELECT response_id FROM earlier WHERE person != ?1
-           UNION SELECT speaker FROM earlier WHERE person != ?1
-           UNION SELECT cell.value FROM responses JOIN texts USING (number), json_each(extra) AS cell
-                 WHERE person != ?1 AND (cell.key LIKE '%name%' OR cell.key LIKE '%mail%')""",
-        own.person,
+def _as_other(source: Source, response: Response) -> OtherText:
+    if not source.speakers:
+        return OtherText(TextKind.SOURCE, f"Source: {source.id}", source.text, source.origin)
+    is_partly_own = response.person in map(id_key, source.speakers)
+    return OtherText(
+        TextKind.REBUILT, "Text rebuilt from candidates' responses", source.text, "", is_partly_own
     )
-    return names + [speaker for source in store.sources_of(own.id).values() for speaker in source.speakers]
+
+
+def _partners(store: Store, number: int) -> tuple[NamedPartner, ...]:
+    kinds = dict(partners_of(store, number))
+    query = f"""SELECT id, coalesce(json_extract(extra, '$.student_name'), nullif(speaker, ''), id), item,
+                       number, ''
+                FROM responses JOIN texts USING (number) WHERE id IN {LISTED}
+                UNION ALL SELECT id, iif(speaker = id, response_id, speaker), item, NULL, run
+                FROM earlier WHERE id IN {LISTED}"""
+    rows = store.execute(query, list(kinds), list(kinds))
+    return tuple(
+        NamedPartner(id, kinds[id], name, item, at, Path(run).name) for id, name, item, at, run in rows
+    )
 
 
 def _against_speakers(store: Store, evidence: ResponseEvidence) -> ResponseEvidence:
-    """A pair is shown against each other, and a larger cluster against its rebuilt text."""
+    """A pair, or one speaker's answers, are shown against each other, and more against their rebuilt text."""
     cluster, original = evidence.entry.cluster, evidence.entry.duplicate_of
     query = "SELECT * FROM members WHERE cluster = ? AND response_id = ?"
     row = store.db.execute(query, (cluster, evidence.response.id)).fetchone()
@@ -156,15 +218,19 @@ def _against_speakers(store: Store, evidence: ResponseEvidence) -> ResponseEvide
     if row is None:
         return evidence
     member = member_from_row(row)
-    if member.shared and (evidence.cluster_size <= 2 or not member.common):
+    text, speakers = store.execute("SELECT text, speakers FROM clusters WHERE id = ?", cluster).fetchone()
+    if not member.shared or (member.common and evidence.cluster_size > 2 and speakers > 1):
+        other = OtherText(
+            TextKind.REBUILT, f"Text common to {evidence.cluster_size:,} responses", text, "", True
+        )
+        passages = member.common
+    else:
         partner = member.shared[0].source
         text = "".join(response.text for response in store.responses([partner]))
-        other = OtherText("Another speaker's response", text, spoken=True, response=number_of(store, partner))
+        other = OtherText(TextKind.ANOTHER_SPEAKER, "Another speaker's response", text)
+        if any(each.id == partner and each.kind is Sharing.OWN_ANSWER for each in evidence.partners):
+            other = OtherText(TextKind.OWN_ANSWER, "The same speaker's answer to another item", text)
         passages = tuple(passage for passage in member.shared if passage.source == partner)
-    else:
-        text = store.value("SELECT text FROM clusters WHERE id = ?", cluster)
-        other = OtherText(f"Text common to {evidence.cluster_size:,} responses", text, spoken=True)
-        passages = member.common
     return replace(evidence, passages=passages, others={passage.source: other for passage in passages})
 
 

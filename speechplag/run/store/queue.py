@@ -1,60 +1,21 @@
-"""The queue: responses strongest first, narrowed by filters."""
+"""The queue: responses strongest first, a page at a time."""
 
 import json
-import re
+from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
-from urllib.parse import urlencode
 
-from pydantic import BaseModel, Field
-
-from speechplag.identity import id_key
 from speechplag.run.store import LISTED, Store
+from speechplag.run.store.filters import ANY, Condition, Filters, Viewer, in_tab, narrowing
+
+__all__ = ["PAGE_SIZE", "STRONGEST_FIRST", "Filters", "QueuePage", "QueueRow", "page_of"]
 
 PAGE_SIZE = 50
 #: Counting stops this far past the page, so that no filter costs a pass over a whole large run.
 MOST_COUNTED = 1000
-_MOST_CHOICES = 200
-_FEW_HITS = 5000
-
+#: Likewise for all the tabs together.
+MOST_TALLIED = 10_000
 STRONGEST_FIRST = "ORDER BY strength DESC, number"
-_DECIDED = {
-    "no": "+number NOT IN (SELECT response FROM standings)",
-    "yes": "+number IN (SELECT response FROM standings)",
-    "rated": "number IN (SELECT response FROM standings WHERE NOT final)",
-    "final": "+number IN (SELECT response FROM standings WHERE final)",
-}
-
-
-class Filters(BaseModel, frozen=True):
-    #: "review" is the responses picked for review, whatever their status.
-    status: Literal[
-        "review", "all", "flagged", "shared", "scripted", "clear", "unscorable", "error", "pending"
-    ] = "review"
-    form: str = ""
-    item: str = ""
-    source: str = ""
-    cluster: str = ""
-    decided: Literal["", "no", "yes", "rated", "final"] = ""
-    search: str = Field(default="", max_length=300)
-    page: int = Field(default=1, ge=1, le=10**6)
-
-    def query(self, **changes: object) -> str:
-        """The query string that keeps these filters, but for `changes`, and starts at the first page."""
-        wanted, defaults = self.model_dump() | {"page": 1} | changes, Filters().model_dump()
-        chosen = {name: value for name, value in wanted.items() if value != defaults.get(name)}
-        return "?" + urlencode(chosen) if chosen else ""
-
-
-@dataclass(frozen=True, slots=True)
-class Condition:
-    """An SQL condition on `responses`."""
-
-    sql: str
-    parameters: tuple[object, ...] = ()
-
-    def __and__(self, other: "Condition") -> "Condition":
-        return Condition(f"{self.sql} AND {other.sql}", self.parameters + other.parameters)
+_NOBODY = Viewer("", Condition("0"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,18 +23,26 @@ class QueueRow:
     number: int
     id: str
     speaker: str
+    #: As a learning platform gives it, or None.
+    student_name: str | None
     status: str
+    #: None where the status rests on something other than the model's score.
     score: float | None
     coverage: float | None
     source: str
     cluster: str
     form: str
     item: str
-    #: The first passage, why there can be none, or else the transcript's opening.
+    #: The first passage or written sentence, why there can be none, or else the transcript's opening.
     excerpt: str
     raters: int | None
     final: bool | None
+    decided: bool | None
     verdict: str | None
+    reason: str | None
+    #: The viewer's latest verdict on it.
+    own_verdict: str | None
+    needs_viewer: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,87 +53,63 @@ class QueuePage:
     #: How many match in all, or at least.
     total: int
     counted_all: bool
+    #: How many fit the filters in each tab. None if no filter narrows them, and empty if they are too many.
+    tabs: dict[str, int] | None
 
 
-def matching(store: Store, filters: Filters, *, by_name: bool) -> Condition:
-    """With `by_name`, the search also looks at ids and speakers."""
-    # The narrowest filter is first. A plus sign keeps SQLite from using the index of a wider one.
-    narrowest_first = [
-        ("cluster", filters.cluster),
-        ("source", filters.source),
-        ("review", filters.status == "review"),
-        ("status", filters.status not in ("review", "all", "clear") and filters.status),
-        ("item", filters.item),
-        ("form", filters.form),
-        ("status", filters.status == "clear" and "clear"),
-    ]
-    condition, plus = Condition("1"), ""
-    for column, value in narrowest_first:
-        if value:
-            values = _spellings(store, filters.item) if column == "item" else (value,)
-            condition &= Condition(f"{plus}{column} IN ({', '.join('?' * len(values))})", values)
-            plus = "+"
-    if filters.decided:
-        condition &= Condition(_DECIDED[filters.decided])
-    if search := " ".join(filters.search.replace("\0", " ").split()):
-        condition &= _searching(store, search, by_name)
-    return condition
-
-
-def _searching(store: Store, search: str, by_name: bool) -> Condition:
-    if search.startswith("#") and search[1:].isdecimal():
-        return Condition("number = ?", (search[1:],))
-    phrase = '"' + search.replace('"', '""') + '"'
-    hits, parameters = "SELECT rowid FROM search WHERE search MATCH ?", [phrase]
-    if by_name:
-        for column, part in (("id", search), ("person", id_key(search))):
-            hits += f" UNION ALL SELECT number FROM responses WHERE {column} LIKE ? ESCAPE '!'"
-            parameters.append("%" + re.sub("[!%_]", r"!\g<0>", part) + "%")
-    few = store.column(f"{hits} LIMIT {_FEW_HITS}", *parameters)
-    if len(few) < _FEW_HITS:
-        return Condition(f"number IN {LISTED}", (few,))
-    # Sorting this many would take longer than walking the queue until the page is full.
-    return Condition(f"+number IN ({hits})", tuple(parameters))
-
-
-def page_of(store: Store, filters: Filters, *, by_name: bool, size: int = PAGE_SIZE) -> QueuePage:
-    condition, before = matching(store, filters, by_name=by_name), (filters.page - 1) * size
+def page_of(
+    store: Store, filters: Filters, *, by_name: bool, size: int = PAGE_SIZE, viewer: Viewer = _NOBODY
+) -> QueuePage:
+    """One page of the queue. With `by_name`, the search also reads ids, speakers and the input's columns."""
+    narrowed, before = narrowing(store, filters, by_name, viewer), (filters.page - 1) * size
+    condition = in_tab(store, filters) & narrowed
+    # A response that is asked for by its number heads the list, whichever tab it is in.
+    asked = store.column("SELECT number FROM responses WHERE number = ?", filters.number)
+    if asked:
+        condition &= Condition("number != ?", (filters.number,))
     query = f"""SELECT json_group_array(number) FROM (
                     SELECT number FROM responses WHERE {condition.sql} {STRONGEST_FIRST} LIMIT ? OFFSET ?)"""
-    numbers = json.loads(store.value(query, *condition.parameters, MOST_COUNTED + 1, before))
+    skipped = max(0, before - len(asked))
+    numbers = json.loads(store.value(query, *condition.parameters, MOST_COUNTED + 1, skipped))
+    numbers = numbers if before else asked + numbers
+    counted = min(len(numbers), MOST_COUNTED)
+    everywhere = in_tab(store, filters.model_copy(update={"status": "all"})) & narrowed
+    tabs = None if everywhere == ANY & ANY else _tabs(store, everywhere)
+    rows = _rows(store, numbers[:size], viewer)
+    return QueuePage(rows, before, before + counted, len(numbers) == counted, tabs)
+
+
+def _rows(store: Store, numbers: list[int], viewer: Viewer) -> list[QueueRow]:
     rows = store.execute(
-        f"""SELECT number, id, speaker, status, score, coverage, source, responses.cluster, form, item,
+        f"""SELECT number, responses.id, speaker, json_extract(extra, '$.student_name'), status,
+                   iif(status IN ('shared', 'scripted') OR speakers != '[]', NULL, score),
+                   coverage, source, responses.cluster, form, item,
                    substr(coalesce(
                        CASE WHEN status = 'flagged' THEN json_extract(passages, '$[0].text')
+                            WHEN status = 'scripted' THEN json_extract(style, '$.sentences[0].text')
                             WHEN status IN ('unscorable', 'error') THEN results.reason END,
-                       json_extract(common, '$[0].text'), text), 1, 200),
-                   raters, final, standings.verdict
+                       json_extract(common, '$[0].text'), texts.text), 1, 200),
+                   raters, final, decided, standings.verdict, standings.reason,
+                   (SELECT verdict FROM decisions WHERE response = standings.response AND account = ?
+                    AND subject = standings.subject ORDER BY number DESC LIMIT 1),
+                   review AND {viewer.needed.sql}
             FROM responses JOIN texts USING (number) LEFT JOIN results USING (number)
-            LEFT JOIN members ON members.cluster = responses.cluster AND response_id = id
+            LEFT JOIN members ON members.cluster = responses.cluster AND response_id = responses.id
+            LEFT JOIN sources ON sources.scored_with = responses.scored_with AND sources.id = source
             LEFT JOIN standings ON response = number
-            WHERE number IN {LISTED} {STRONGEST_FIRST}""",
-        numbers[:size],
+            WHERE number IN {LISTED}""",
+        viewer.account,
+        *viewer.needed.parameters,
+        numbers,
     )
-    counted = min(len(numbers), MOST_COUNTED)
-    return QueuePage([QueueRow(*row) for row in rows], before, before + counted, len(numbers) == counted)
+    found = {row["number"]: QueueRow(*row) for row in rows}
+    return [found[number] for number in numbers if number in found]
 
 
-def choices(store: Store) -> dict[str, list[str] | None]:
-    """The values that each filter can take, or None where they are too many for a menu."""
-    columns = ("form", "item", "source", "cluster")
-    found = {column: _distinct(store, column, _MOST_CHOICES + 1) for column in columns}
-    return {name: values if len(values) <= _MOST_CHOICES else None for name, values in found.items()}
-
-
-def _spellings(store: Store, item: str) -> tuple[str, ...]:
-    return tuple(each for each in _distinct(store, "item") if id_key(each) == id_key(item))
-
-
-def _distinct(store: Store, column: str, limit: int = -1) -> list[str]:
-    # Each step leaps through the column's index to its next value.
-    query = f"""WITH RECURSIVE leaps(value) AS (
-                    SELECT '' UNION ALL
-                    SELECT (SELECT min({column}) FROM responses WHERE {column} > value)
-                    FROM leaps WHERE value IS NOT NULL)
-                SELECT value FROM leaps WHERE value > '' LIMIT ?"""
-    return store.column(query, limit)
+def _tabs(store: Store, condition: Condition) -> dict[str, int]:
+    query = f"""SELECT status, count(*), sum(review)
+                FROM (SELECT status, review FROM responses WHERE {condition.sql} LIMIT ?) GROUP BY status"""
+    tabs = Counter({"review": 0, "all": 0})
+    for status, count, to_review in store.execute(query, *condition.parameters, MOST_TALLIED + 1):
+        tabs.update({status: count, "all": count, "review": to_review})
+    return dict(tabs) if tabs["all"] <= MOST_TALLIED else {}

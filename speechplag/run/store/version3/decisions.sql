@@ -80,3 +80,30 @@ REPLACE INTO standings SELECT tallies.* FROM tallies JOIN standings USING (respo
 
 -- One row for each decided response. `final` tells a supervisor's call from the raters' verdict.
 CREATE VIEW outcomes AS SELECT response, verdict AS decision, reason, final FROM standings WHERE decided;
+
+-- The input's own columns, a row for each cell that is not empty, so that the queue can be narrowed by them.
+CREATE TABLE cells (
+    response INTEGER NOT NULL REFERENCES responses ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL COLLATE NOCASE,
+    PRIMARY KEY (response, name)
+) WITHOUT ROWID;
+CREATE VIEW given_cells AS
+SELECT number AS response, cell.key AS name, trim(cell.value) AS value FROM texts, json_each(extra) AS cell
+WHERE trim(cell.value) != '';
+INSERT INTO cells SELECT * FROM given_cells;
+CREATE INDEX cells_by_value ON cells (name, value);
+CREATE TRIGGER own_cells_added AFTER INSERT ON texts WHEN new.extra != '{}' BEGIN
+    INSERT INTO cells SELECT * FROM given_cells WHERE response = new.number;
+END;
+CREATE TRIGGER own_cells_changed AFTER UPDATE OF extra ON texts WHEN old.extra != new.extra BEGIN
+    DELETE FROM cells WHERE response = new.number;
+    INSERT INTO cells SELECT * FROM given_cells WHERE response = new.number;
+END;
+
+-- Words are indexed by their stems, so that "bicycle" finds "bicycles".
+DROP TABLE search;
+CREATE VIRTUAL TABLE search USING fts5 (
+    text, content = texts, content_rowid = number, columnsize = 0, tokenize = 'porter unicode61'
+);
+INSERT INTO search (search) VALUES ('rebuild');
