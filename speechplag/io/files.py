@@ -10,9 +10,9 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
@@ -43,6 +43,9 @@ class Skipped:
 
     name: str
     reason: str
+    #: As in a `Response`, where the path names a student.
+    speaker: str = ""
+    extra: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     def __str__(self) -> str:
         return f"{self.name}: {self.reason}"

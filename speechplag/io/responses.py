@@ -16,7 +16,7 @@ from speechplag.io.documents import READERS, UNREAD_DOCUMENT_SUFFIXES, document_
 from speechplag.io.files import File, Finder, Skipped, UnreadableError
 from speechplag.io.frames import Frame, frame_table
 from speechplag.io.naming import file_ids
-from speechplag.io.platforms import find_students
+from speechplag.io.platforms import Student, find_students
 from speechplag.io.response_tables import LABELLED_COLUMNS, RESPONSE_COLUMNS, table_responses
 from speechplag.io.tables import TABLE_SUFFIXES, UNREAD_TABLE_SUFFIXES, read_if_table
 from speechplag.records import Response
@@ -81,7 +81,7 @@ def read_responses(
                 raise InputError(f"{path} has no labels; give a table with a 'label' column")
             else:
                 files += finder.find(path)
-        files = [file for file in _once_each(files) if _is_response(file, finder)]
+        files, students = _responses_among(list(_once_each(files)), finder)
         only = files[0] if len(given) == len(files) == 1 else None
         if only and only.error and only.path == only.root and not only.member:
             raise InputError(only.error)
@@ -89,18 +89,35 @@ def read_responses(
             until_exit = ExitStack()
             unpack_to = until_exit.enter_context(temporary_folder())
             atexit.register(until_exit.close)
-        students = find_students(files)
         for index, (file, id) in enumerate(zip(files, file_ids(files, responses), strict=True)):
             response = _read_file(file, id, finder, unpack_to)
             if student := students.get(index):
-                extra = {"student_name": student.name, "student_id": student.number}
-                response = replace(response, speaker=student.speaker, extra=extra)
+                response = replace(response, speaker=student.speaker, extra=_details(student))
             responses[id] = response
             inputs.setdefault(file.root if file.root.is_file() else file.path, []).append(id)
     if not responses:
         passed = f" (passed over {finder.skipped[0]})" if finder.skipped else ""
         raise InputError(f"no recordings or transcripts in {', '.join(map(str, given[:3]))}{passed}")
     return ResponseBatch(list(responses.values()), finder.skipped, inputs)
+
+
+def _responses_among(files: list[File], finder: Finder) -> tuple[list[File], dict[int, Student]]:
+    """The files that are responses, and their students by position. A skipped file keeps its student too."""
+    everyone, kept, students = find_students(files), [], {}
+    for index, file in enumerate(files):
+        student = everyone.get(index)
+        if not (reason := _why_no_response(file, finder)):
+            students |= {len(kept): student} if student else {}
+            kept.append(file)
+        elif student:
+            finder.skipped.append(Skipped(file.name, reason, student.speaker, _details(student)))
+        else:
+            finder.skip(file.name, reason)
+    return kept, students
+
+
+def _details(student: Student) -> dict[str, str]:
+    return {"student_name": student.name, "student_id": student.number}
 
 
 def _once_each(files: list[File]) -> Iterable[File]:
@@ -111,7 +128,7 @@ def _once_each(files: list[File]) -> Iterable[File]:
     return first.values()
 
 
-def _is_response(file: File, finder: Finder) -> bool:
+def _why_no_response(file: File, finder: Finder) -> str:
     suffix = file.suffix
     if suffix in _TABLES:
         reason = "a table is read only when it is named as an input itself"
@@ -120,11 +137,8 @@ def _is_response(file: File, finder: Finder) -> bool:
     elif suffix in READERS or suffix in UNREAD_DOCUMENT_SUFFIXES or _NOT_RECORDINGS.fullmatch(suffix):
         reason = "not a recording or a .txt transcript"
     else:
-        return True
-    if suffix == ".txt" or _starts_as_recording(file, finder):
-        return True
-    finder.skip(file.name, reason)
-    return False
+        return ""
+    return "" if suffix == ".txt" or _starts_as_recording(file, finder) else reason
 
 
 def _starts_as_recording(file: File, finder: Finder) -> bool:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,16 @@ from speechplag.run.scoring import Scorer
 from speechplag.run.steps import cluster, status, tables
 from speechplag.run.steps.calibrate import keep_background, stored_background
 from speechplag.run.steps.intake import discard_unused_audio
-from speechplag.run.store import Store, clusters, duplicates, erasure, past_runs, results, stages
+from speechplag.run.store import (
+    Store,
+    allowance_erasure,
+    clusters,
+    duplicates,
+    erasure,
+    past_runs,
+    results,
+    stages,
+)
 from speechplag.run.store.facts import Fact
 from speechplag.run.summary import typed
 
@@ -120,6 +130,7 @@ def _erase_first(store: Store, speaker: str, student_ids: list[str] | None, done
         hint = f" Did you mean {near}?" if near else ""
         raise InputError(f"the run {store.folder} has no speaker {speaker!r}.{hint}")
     done.cache_entries += _erase_cached_transcripts(store, ids)
+    _erase_from_allowances(store, ids)
     with store.transaction():
         if student_ids is None:
             # The server may have taken in another of theirs meanwhile.
@@ -166,6 +177,16 @@ def _erase_cached_transcripts(store: Store, ids: list[str]) -> int:
         if response.audio and response.audio.is_file():
             hashes.add(file_hash(response.audio))
     return sum(map(erase_transcripts, hashes))
+
+
+def _erase_from_allowances(store: Store, ids: list[str]) -> None:
+    """Later runs inherit allowed text. They come first, while this run can still tell which is theirs."""
+    if changes := allowance_erasure.without_words_of(store, ids):
+        for later in store.remembered_paths(Fact.LATER_RUNS):
+            # One that cannot be written is reported when its quotations are erased.
+            with suppress(SpeechplagError), Store(later) as run, run.explaining_faults():
+                allowance_erasure.rewrite(run, changes)
+        allowance_erasure.rewrite(store, changes)
 
 
 def _erase_rows(store: Store, ids: list[str]) -> None:
