@@ -1,25 +1,26 @@
 """Kills, a full disk and a second writer lose nothing."""
 
 import random
-import shutil
+import subprocess
 import sys
-import time
 
 import pytest
 
+from scripts.crash.damage import damage
 from speechplag import Response
+from speechplag.io.cache import cache_folder
 from speechplag.run import Store, add
 from tests.run.helpers import (
     BANK,
     SOURCES,
     honest,
     honest_rows,
+    results,
     row,
     run,
     score,
     start,
     statuses,
-    wait_until,
     write_rows,
 )
 
@@ -32,37 +33,56 @@ def tables(out):
 
 @pytest.fixture(scope="module")
 def exam(tmp_path_factory):
-    """A command, less its --out; the tables that it writes when left alone; and how long that takes."""
+    """A command, less its --out, and the tables that it writes when left alone."""
     folder = tmp_path_factory.mktemp("exam")
     rows = [*honest_rows(1100), *(row(id, text) for id, text in SOURCES.items())]
     rows += [row(id, honest("canned", 90)) for id in "abc"]
     command = ("score", write_rows(folder / "exam.csv", rows), "--sources", BANK)
-    assert run(*command, "--out", folder / "warm") == 0
-    process = start(*command, "--out", folder / "run")
-    wait_until((folder / "run").exists)
-    began = time.monotonic()
-    wait_until((folder / "run/features.csv").exists)
-    seconds = time.monotonic() - began
-    process.communicate()
-    return command, tables(folder / "run"), seconds
+    assert run(*command, "--out", folder / "run") == 0
+    return command, tables(folder / "run")
 
 
-def test_twenty_kills_at_random_moments_lose_nothing(tmp_path, exam):
-    command, expected, seconds = exam
-    moments, kills, out = random.Random(20), 0, tmp_path / "run"
-    while kills < 20:
-        process = start(*command, "--out", out)
-        wait_until(out.exists)
-        time.sleep(moments.uniform(0, seconds))
-        process.kill()
-        process.communicate()
-        kills += process.returncode != 0
-        # Every other kill strikes a run that was killed before.
-        if kills % 2 == 0 or process.returncode == 0:
-            assert run(*command, "--out", out) == 0
-            assert tables(out) == expected
-            assert not list(out.glob("*.partial"))
-            shutil.rmtree(out)
+@pytest.mark.skipif(sys.platform != "linux", reason="the crash script forks")
+def test_kills_and_a_damaged_cache_lose_nothing(pytestconfig):
+    scenarios = ("score", "forget", "serve", "sources-add", "sources-add-xlsx", "migration")
+    command = [sys.executable, "-m", "scripts.crash", "--kills", "30", "--seed", "1", "--only", *scenarios]
+    done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.splitlines()[-2].startswith("30 kills")
+
+
+def test_a_zeroed_or_missing_index_changes_no_result(tmp_path, monkeypatch):
+    (cache := tmp_path / "cache").mkdir()
+    (cache / "wordnet").symlink_to(cache_folder("wordnet"))
+    monkeypatch.setenv("SPEECHPLAG_CACHE", str(cache))
+    out = score(tmp_path, [row(id, text) for id, text in SOURCES.items()], "--sources", BANK)
+    expected = tables(out)
+    assert set(statuses(out).values()) == {"flagged"}
+    for kind in ("zeroed after its header", "deleted"):
+        for path in list(cache.glob("banks/*/*.npy")):
+            damage(path, kind, random.Random(0))
+        assert run("score", "--out", out, "--rescore") == 0 and tables(out) == expected
+
+
+def test_an_unexpected_failure_is_one_line_and_exits_with_2(tmp_path, capsys):
+    out = score(tmp_path, honest_rows(2))
+    with Store(out) as store:
+        store.execute("DROP TABLE texts")
+    capsys.readouterr()
+    assert run("forget", out, "--speaker", "p-h000") == 2
+    [message] = capsys.readouterr().err.splitlines()
+    assert "unexpected" in message and "SPEECHPLAG_TRACEBACK" in message
+
+
+@posix_only
+def test_a_folder_that_was_there_and_all_that_is_written_become_private(tmp_path):
+    (tmp_path / "run").mkdir(mode=0o755)
+    out = score(tmp_path, [row(id, honest("canned", 90)) for id in "abc"], "--xlsx")
+    assert run("report", out, "--out", tmp_path / "report.html") == 0
+    written = [out, tmp_path / "report.html", *out.glob("[!.]*")]
+    (bank := tmp_path / "bank.csv").write_text("id,text\nold,Some words.\n")
+    assert run("sources", "add", bank, "--run", out, "--cluster", results(out)["a"]["cluster"]) == 0
+    assert [path for path in (*written, bank) if path.stat().st_mode & 0o077] == []
 
 
 @posix_only
@@ -70,7 +90,7 @@ def test_twenty_kills_at_random_moments_lose_nothing(tmp_path, exam):
 def test_a_full_disk_is_one_line_and_the_same_command_finishes(tmp_path, exam, room):
     import resource
 
-    command, expected, _ = exam
+    command, expected = exam
     out = tmp_path / "run"
     process = start(
         *command, "--out", out, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))

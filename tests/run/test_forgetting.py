@@ -1,17 +1,21 @@
 """After `speechplag forget`, a person's words are in none of the run's files."""
 
+import io
 import shutil
+import zipfile
 
 import openpyxl
 import pytest
 
 from speechplag.io.banks import read_sources
-from speechplag.run import Store, add_cluster_to_bank
+from speechplag.run import NamesakesError, Store, add_cluster_to_bank, erasure, forget, remove
+from speechplag.run.store import allowances
 from speechplag.run.store.erasure import Tombstones
 from tests.run.helpers import (
     BANK,
     SOURCES,
     files_holding,
+    honest,
     honest_rows,
     read_rows,
     results,
@@ -144,3 +148,107 @@ def test_one_person_under_several_spellings_is_one_person(tmp_path, names):
     score(tmp_path, [row("1", speaker=names[2])])
     assert run("forget", out, "--speaker", names[2]) == 0 and len(results(out)) == 3
     assert len(results(score(tmp_path, rows))) == 3
+
+
+def test_run_again_after_an_interruption_it_still_names_each_table(tmp_path, capsys, monkeypatch):
+    tables = [write_rows(tmp_path / f"{n}.csv", [row(n, speaker="quillon"), row(f"o{n}")]) for n in "ab"]
+    assert run("score", *tables, write_rows(tmp_path / "c.csv", [row("c")]), "--out", tmp_path / "run") == 0
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(erasure.tables, "export", interrupt)
+        assert run("forget", tmp_path / "run", "--speaker", "quillon") == 130
+    capsys.readouterr()
+    assert run("forget", tmp_path / "run", "--speaker", "Quillon") == 0
+    said = capsys.readouterr().out
+    assert (
+        "Erased 2 responses" in said and all(str(table) in said for table in tables) and "c.csv" not in said
+    )
+    assert not files_holding(tmp_path / "run", "quillon")
+
+
+@pytest.mark.parametrize("later_has_bank", [True, False])
+def test_a_source_that_is_clean_already_gets_no_warning(tmp_path, capsys, later_has_bank):
+    (january := tmp_path / "january").mkdir()
+    past, bank = score(january, [HERS, row("a", CANNED), row("b", CANNED)]), tmp_path / "bank.csv"
+    assert run("sources", "add", bank, "--run", past, "--cluster", results(past)["a"]["cluster"]) == 0
+    rows = [row("resit", CANNED, speaker="Quillon"), row("c", CANNED)]
+    out = score(tmp_path, rows, "--against", past, *(("--sources", bank) if later_has_bank else ()))
+    for folder in (past, out):
+        assert run("forget", folder, "--speaker", "quillon") == 0
+    assert "the source" not in capsys.readouterr().out
+    assert not files_holding(past, *TRACES) + files_holding(out, *TRACES)
+    assert read_sources(bank)[0].speakers == ("p-a", "p-b")
+
+
+@pytest.fixture
+def two_downloads(tmp_path):
+    """The command that scores them into `run`. Each has an Ana Ruiz, and the first of them says zugzwang."""
+    paths = {tmp_path / "one.zip": (11, HERS["transcript"]), tmp_path / "two.zip": (21, CANNED)}
+    for path, (number, text) in paths.items():
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr(f"Ana Ruiz_{number}_assignsubmission_file/a.txt", text)
+            archive.writestr(f"Bo {path.stem}_{number + 1}_assignsubmission_file/a.txt", CANNED)
+    assert run("score", *paths, "--out", tmp_path / "run") == 0
+    return ("score", *paths, "--out", tmp_path / "run")
+
+
+def student_ids(out):
+    return {found["student_id"] for found in results(out).values()}
+
+
+def test_namesakes_are_shown_and_only_the_chosen_one_is_erased(tmp_path, two_downloads, capsys):
+    out, ana = tmp_path / "run", ("forget", tmp_path / "run", "--speaker", "ana ruiz")
+    with Store(out) as store:
+        add_cluster_to_bank(store, next(iter(results(out).values()))["cluster"])
+    assert run(*ana) == 2 and run(*ana, "--student-id", "12") == 2
+    said = capsys.readouterr().err
+    assert "student id 11" in said and "two.zip" in said and student_ids(out) == {"11", "12", "21", "22"}
+
+    assert run(*ana, "--student-id", "11") == 0
+    said = capsys.readouterr().out
+    assert "one.zip" in said and "two.zip" not in said and "the source" not in said
+    assert not files_holding(out, "zugzwang") and run(*ana, "--student-id", "11") == 0
+    assert run(*two_downloads) == 0 and student_ids(out) == {"12", "21", "22"}
+    with pytest.raises(NamesakesError) as doubt:
+        forget(out, "Ana Ruiz")
+    assert [each.student_id for each in doubt.value.submissions] == ["21"]
+    assert run(*ana, "--all") == 0 and not files_holding(out, "ruiz")
+
+
+@pytest.mark.parametrize(
+    ("typed", "left"), [("2", {"11"}), ("All", set()), ("", {"11", "21"}), ("3", {"11", "21"})]
+)
+def test_a_terminal_is_asked_about_namesakes(tmp_path, two_downloads, monkeypatch, typed, left):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr("sys.stdin", Terminal(f"{typed}\n"))
+    assert run("forget", tmp_path / "run", "--speaker", "Ana Ruiz") == (2 if len(left) == 2 else 0)
+    assert student_ids(tmp_path / "run") == left | {"12", "22"}
+
+
+def test_text_allowed_from_her_answer_keeps_only_what_others_said_too(tmp_path):
+    prompt = "please tell me about a place you like"
+    rows = [row(id, f"{prompt} {extra} {honest(id)}") for id, extra in (("a", ""), ("her", "zugzwang"))]
+    (january := tmp_path / "january").mkdir()
+    past = score(january, rows)
+    with Store(past) as store:
+        allowances.add(store, "*", f"{prompt} zugzwang")
+    assert run("score", "--out", past) == 0
+    out = score(tmp_path, [row("b")], "--against", past)
+    forget(past, "p-her")
+    assert not files_holding(past, "zugzwang") + files_holding(out, "zugzwang")
+    with Store(past) as store:
+        assert [allowance.text for allowance in allowances.in_force(store)] == [prompt]
+
+
+def test_a_removed_response_leaves_no_words_and_may_come_back(tmp_path):
+    rows = [HERS, row("quillon-2", speaker="quillon"), row("partner", CANNED)]
+    out = score(tmp_path, rows)
+    assert remove(out, "quillon-1").responses == 1
+    assert not files_holding(out, "zugzwang") and set(results(out)) == {"quillon-2", "partner"}
+    assert not with_status(out, "shared") and len(results(score(tmp_path, rows))) == 3

@@ -45,4 +45,4 @@ def rewrite(store: Store, changes: dict[str, str]) -> None:
             items = {name: item._replace(text=item.text.replace(old, new)) for name, item in items.items()}
         store.execute("DELETE FROM allowances WHERE text = ''")
         if items != store.items:
-            store.set_fact(Fact.ITEMS, json.dumps(items))
+            store.set_fact(Fact.ITEMS, json.dumps(items, sort_keys=True))
