@@ -1,4 +1,4 @@
-"""Decodes any recording that FFmpeg can read into one channel at 16 kHz."""
+"""Decodes any recording that FFmpeg can read into samples at 16 kHz."""
 
 import io
 import mmap
@@ -10,15 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
+from speechplag.channels import Channel, Samples, distinct_channels, mix
 from speechplag.errors import AudioError
 
 if TYPE_CHECKING:
-    from av import AudioFrame
+    from av import AudioFrame, AudioStream
     from av.container import InputContainer
-
-Samples = NDArray[np.float32]
 
 SAMPLE_RATE = 16_000
 LONGEST_MINUTES = 60
@@ -27,9 +25,6 @@ MOST_CHANNEL_MINUTES = 240
 
 # A jump in timestamps this long is a silence that the recorder left out; a longer one is a new clock.
 _GAP_SECONDS = (0.1, 600.0)
-_LEVEL_BLOCK = 512
-# Speech is at least this much stronger in its loud moments than in its quiet ones; hum and hiss are not.
-_LIVELY_POWER_RATIO = 8.0
 
 
 def load_audio(path: str | os.PathLike[str]) -> Samples:
@@ -44,21 +39,30 @@ def load_audio(path: str | os.PathLike[str]) -> Samples:
     Raises:
         AudioError: The file is unreadable, holds no sound, or is longer than `LONGEST_MINUTES`.
     """
+    return mix([channel.samples for channel in load_channels(path)])
+
+
+def load_channels(path: str | os.PathLike[str]) -> list[Channel]:
+    """Like `load_audio`, but channels that hold different speech are kept apart."""
     import av
 
     try:
         with Path(path).open("rb") as file:
             if not file.peek(1):
                 raise AudioError("the file is empty")
-            parts: list[Samples] = []
+            parts: list[list[Channel]] = []
             for link in _links(file):
                 with _opened(link) as container:
-                    parts.append(_mix(_decode(container, earlier=sum(map(len, parts)))))
+                    tracks = _decode(container, earlier=sum(len(part[0].samples) for part in parts))
+                parts.append(distinct_channels(_side_by_side(tracks)))
     except av.FFmpegError as error:
         raise AudioError(f"the file is not a recording, or is damaged ({error.strerror})") from error
     except OSError as error:
         raise AudioError(f"the file cannot be read ({error.strerror})") from error
-    return np.concatenate(parts) if len(parts) > 1 else parts[0]
+    if len(parts) == 1:
+        return parts[0]
+    # The channels of recordings that were joined have nothing to do with each other.
+    return [Channel(1, np.concatenate([mix([channel.samples for channel in part]) for part in parts]))]
 
 
 def _links(file: io.BufferedReader) -> Iterator[BinaryIO]:
@@ -126,8 +130,10 @@ def _decode(container: "InputContainer", earlier: int) -> list[_Track]:
     if not container.streams.audio:
         raise AudioError("the file has no sound track")
     origin = (container.start_time or 0) / 1e6
-    tracks = {stream.index: _Track(origin) for stream in container.streams.audio}
-    for index, frame in _readable_frames(container):
+    # A track that FFmpeg has no decoder for, such as an iPhone's spatial sound, can crash PyAV if it is read.
+    streams = [stream for stream in container.streams.audio if stream.codec_context is not None]
+    tracks = {stream.index: _Track(origin) for stream in streams}
+    for index, frame in _readable_frames(container, streams) if streams else ():
         tracks[index].add(frame)
         _check_length(list(tracks.values()), earlier)
     for track in tracks.values():
@@ -137,11 +143,13 @@ def _decode(container: "InputContainer", earlier: int) -> list[_Track]:
     return list(tracks.values())
 
 
-def _readable_frames(container: "InputContainer") -> "Iterator[tuple[int, AudioFrame]]":
+def _readable_frames(
+    container: "InputContainer", streams: "list[AudioStream]"
+) -> "Iterator[tuple[int, AudioFrame]]":
     import av
 
     try:
-        for packet in container.demux(*container.streams.audio):
+        for packet in container.demux(*streams):
             assert packet.stream is not None
             try:
                 frames = packet.decode()
@@ -162,31 +170,16 @@ def _check_length(tracks: list[_Track], earlier: int) -> None:
         )
 
 
-def _mix(tracks: list[_Track]) -> Samples:
-    """Average the channels that may hold speech, turning over any that would cancel the others."""
+def _side_by_side(tracks: list[_Track]) -> Samples:
+    """(channels, samples) of all tracks. A part in mono goes to each of its track's channels."""
     channels = np.zeros((sum(t.channels for t in tracks), max(t.length for t in tracks)), np.float32)
     first = 0
     for track in tracks:
         while track.pieces:
             start, piece = track.pieces.pop()
-            channels[first : first + len(piece), start : start + piece.shape[1]] = piece
+            width = track.channels if len(piece) == 1 else len(piece)
+            channels[first : first + width, start : start + piece.shape[1]] = piece
         first += track.channels
     # Floating-point files may be scaled like integers.
     channels /= max(1.0, channels.max(), -channels.min())
-    if len(channels) == 1:
-        return channels[0]
-    kept = [channel for channel in channels if _is_lively(channel)] or list(channels)
-    mixed = kept[0].copy()
-    for channel in kept[1:]:
-        mixed += channel if np.einsum("i,i", mixed, channel) >= 0 else -channel
-    mixed /= len(kept)
-    return mixed
-
-
-def _is_lively(channel: Samples) -> bool:
-    blocks = channel[: len(channel) // _LEVEL_BLOCK * _LEVEL_BLOCK].reshape(-1, _LEVEL_BLOCK)
-    if not len(blocks):
-        return False
-    # Differences weigh down rumble, whose level wanders by itself.
-    quiet, loud = np.percentile(np.diff(blocks).var(axis=1), [10, 99.5])
-    return bool(loud > _LIVELY_POWER_RATIO * quiet)
+    return channels

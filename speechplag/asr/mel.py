@@ -15,15 +15,21 @@ _HANN = np.hanning(_SIZE + 1)[:-1].astype(np.float32)
 
 def log_mel(samples: Samples, mels: int) -> Floats:
     """(mels, 3000) for up to 30 s of sound, followed by silence."""
+    power = mel_power(samples, mels)
+    logs = np.log10(np.maximum(np.pad(power, [(0, 0), (0, _FRAMES - power.shape[1])]), 1e-10))
+    return (np.maximum(logs, logs.max() - 8) + 4) / 4
+
+
+def mel_power(samples: Samples, mels: int) -> Floats:
+    """(mels, frames of 10 ms) for up to 30 s of sound."""
     padded = np.pad(np.pad(samples, (0, _SIZE)), (_SIZE // 2, 0), mode="reflect")
     spectrum = np.fft.rfft(sliding_window_view(padded, _SIZE)[::_HOP][:_FRAMES] * _HANN)
     power = np.ascontiguousarray((spectrum.real**2 + spectrum.imag**2).T)
-    mel = np.zeros((mels, _FRAMES), np.float32)
+    mel = np.empty((mels, power.shape[1]), np.float32)
     # Band by band, because a matrix product would wake BLAS's threads on cores that are already busy.
     for band, (first, weights) in zip(mel, _filters(mels), strict=True):
-        band[: power.shape[1]] = np.einsum("f,ft->t", weights, power[first : first + len(weights)])
-    logs = np.log10(np.maximum(mel, 1e-10))
-    return (np.maximum(logs, logs.max() - 8) + 4) / 4
+        band[:] = np.einsum("f,ft->t", weights, power[first : first + len(weights)])
+    return mel
 
 
 @cache

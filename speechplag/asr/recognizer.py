@@ -1,4 +1,4 @@
-"""Streams recordings through VAD, an engine and the language check."""
+"""Streams recordings through VAD, an engine, the language check and the voice check."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 from speechplag.asr.backend import choose_device
 from speechplag.asr.fast import FastEngine
 from speechplag.asr.language import LanguageCheck
+from speechplag.asr.roles import mark_other_voices
 from speechplag.asr.settings import LANGUAGE_MODEL, AsrSettings, batches_in_flight, usable_cores
 from speechplag.asr.vad import SileroVad, VadResult
 from speechplag.audio import SAMPLE_RATE, Samples
@@ -63,6 +64,7 @@ class Recognizer:
 
         Yields:
             Each key with its timed words, in order. Silence and other languages are `unscorable`.
+            An examiner's and a neighbour's words have `other_voice`.
 
         Raises:
             ModelError: The language check needs Whisper `tiny`, and it cannot be loaded.
@@ -95,16 +97,18 @@ class Recognizer:
         speeches = list(self._cores.map(self._vad, [samples for _, samples in group]))
         transcripts = self._engine.transcribe(speeches)
         return [
-            (key, self._heard(speech, words, len(samples) / SAMPLE_RATE))
+            (key, self._heard(speech, words, samples))
             for (key, samples), speech, words in zip(group, speeches, transcripts, strict=True)
         ]
 
-    def _heard(self, speech: VadResult, words: list[Word], duration: float) -> Heard:
+    def _heard(self, speech: VadResult, words: list[Word], samples: Samples) -> Heard:
+        duration = len(samples) / SAMPLE_RATE
         heard = Heard(duration=duration, recognizer=self._signature)
         if self._language.is_foreign(speech, words):
             # The English words that Whisper wrote for it are invented, and must match nothing.
             return replace(heard, unscorable=NOT_ENGLISH)
-        return replace(heard, words=_in_order(words, duration), unscorable="" if words else NO_SPEECH)
+        marked = self._cores.submit(mark_other_voices, samples, speech.spoken, _in_order(words, duration))
+        return replace(heard, words=marked.result(), unscorable="" if words else NO_SPEECH)
 
     def _load_engine(self) -> Engine:
         if self.settings.engine == "fast":

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
@@ -17,7 +17,7 @@ from speechplag.records import Heard
 from speechplag.version import __version__
 
 if TYPE_CHECKING:
-    from speechplag.audio import Samples
+    from speechplag.channels import Channel, Samples
 
 #: A task may take this long, and more for each second of its recordings: many times what any engine needs.
 BASE_TIME_LIMIT = 180
@@ -46,23 +46,27 @@ def transcribe(
 ) -> list[Heard]:
     """A result for each recording, in any order. Tasks that run at once share one recognizer."""
     from speechplag.audio import SAMPLE_RATE
-    from speechplag.features.delivery import measure_delivery
+    from speechplag.listening.channels import join_channels
 
     if version != __version__:
         raise ModelError(f"a worker has speechplag {__version__}; install {version} on every worker")
     factor = _SMALL_MODEL_FACTOR if settings.model.startswith(("tiny", "base")) else _LARGE_MODEL_FACTOR
-    unfinished: dict[str, Samples] = {}
     results: list[Heard] = []
+    #: How many channels each recording has.
+    widths: dict[str, int] = {}
 
-    def decoded() -> Iterator[tuple[str, "Samples"]]:
+    def decoded() -> Iterator[tuple[tuple[str, "Channel"], "Samples"]]:
+        seconds = 0.0
         for recording in recordings:
             try:
-                samples = unfinished[recording.audio_hash] = _decode(recording)
+                channels = _decode(recording)
             except AudioError as error:
                 results.append(Heard(audio_hash=recording.audio_hash, error=str(error)))
                 continue
-            set_time_limit(BASE_TIME_LIMIT + factor * sum(map(len, unfinished.values())) / SAMPLE_RATE)
-            yield recording.audio_hash, samples
+            widths[recording.audio_hash] = len(channels)
+            seconds += sum(len(channel.samples) for channel in channels) / SAMPLE_RATE
+            set_time_limit(BASE_TIME_LIMIT + factor * seconds)
+            yield from (((recording.audio_hash, channel), channel.samples) for channel in channels)
         turn.close()
 
     set_time_limit(None)  # Neither waiting for a turn nor downloading the model counts.
@@ -70,14 +74,14 @@ def transcribe(
         turn.enter_context(_feeding)
         recognizer, side_thread = _load(settings, threads)
         set_time_limit(BASE_TIME_LIMIT)
-        # The recognizer never waits for delivery to be measured.
-        measuring = [
-            (audio_hash, heard, side_thread.submit(measure_delivery, unfinished.pop(audio_hash), heard.words))
-            for audio_hash, heard in recognizer.recognize(decoded())
-        ]
-    for audio_hash, heard, delivery in measuring:
-        results.append(replace(heard, audio_hash=audio_hash, delivery=delivery.result()))
-    return results
+        measuring: dict[str, Future[Heard]] = {}
+        parts = []
+        for (audio_hash, channel), heard in recognizer.recognize(decoded()):
+            parts.append((channel, heard))
+            if len(parts) == widths[audio_hash]:
+                # The recognizer never waits for delivery to be measured.
+                measuring[audio_hash], parts = side_thread.submit(join_channels, parts), []
+    return results + [replace(task.result(), audio_hash=audio_hash) for audio_hash, task in measuring.items()]
 
 
 @lru_cache(maxsize=1)
@@ -89,13 +93,13 @@ def _load(settings: asr.AsrSettings, threads: int | None) -> tuple["asr.Recogniz
     return recognizer, side_thread
 
 
-def _decode(recording: AudioFile) -> "Samples":
-    from speechplag.audio import load_audio
+def _decode(recording: AudioFile) -> list["Channel"]:
+    from speechplag.audio import load_channels
 
     if recording.data is None:
-        return load_audio(recording.path)
+        return load_channels(recording.path)
     if isinstance(recording.data, OSError):
         raise AudioError(f"the file cannot be read ({recording.data.strerror})")
     with tempfile.TemporaryDirectory(prefix="speechplag-") as folder:
         (copy := Path(folder, recording.path.name)).write_bytes(recording.data)
-        return load_audio(copy)
+        return load_channels(copy)

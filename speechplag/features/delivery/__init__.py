@@ -1,14 +1,17 @@
 """How a response was spoken: fluency, prosody and the recognizer's confidence."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
+from speechplag.audio import SAMPLE_RATE
 from speechplag.features.delivery.fluency import measure_fluency, measure_words
 from speechplag.records import Word
 
 #: Raise this whenever a feature's value would change, so that cached measures are not reused.
-VERSION = 1
+VERSION = 2
 
 FEATURES = {
     "speech_rate": "words per second",
@@ -34,8 +37,11 @@ FEATURES = {
 def measure_delivery(samples: np.ndarray, words: Sequence[Word]) -> dict[str, float]:
     """The FEATURES of a mono 16 kHz recording, from its first word to its last.
 
+    Only the candidate counts: the turns of other voices are cut out, with the silence around them.
     A feature that cannot be measured is left out, such as the pitch of a whisper. With no words, all are.
     """
+    if any(word.other_voice for word in words):
+        samples, words = _own_turns(samples, words)
     if not words:
         return {}
     # These load librosa, which naming the features should not.
@@ -46,6 +52,18 @@ def measure_delivery(samples: np.ndarray, words: Sequence[Word]) -> dict[str, fl
     if speech := find_speech(samples, words[0].start, words[-1].end):
         features |= measure_fluency(words, speech.run_times) | measure_prosody(speech)
     return {name: float(features[name]) for name in FEATURES if name in features}
+
+
+def _own_turns(samples: np.ndarray, words: Sequence[Word]) -> tuple[np.ndarray, list[Word]]:
+    pieces, moved, length = [samples[:0]], [], 0
+    for is_other, group in groupby(words, key=lambda word: word.other_voice):
+        if not is_other:
+            turn = list(group)
+            shift = length / SAMPLE_RATE - turn[0].start
+            moved += [replace(word, start=word.start + shift, end=word.end + shift) for word in turn]
+            pieces.append(samples[round(turn[0].start * SAMPLE_RATE) : round(turn[-1].end * SAMPLE_RATE)])
+            length += len(pieces[-1])
+    return np.concatenate(pieces), moved
 
 
 def warm_up() -> None:
