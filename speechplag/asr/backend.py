@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import warnings
 from typing import Protocol
 
 import numpy as np
@@ -41,13 +42,26 @@ class Backend(Protocol):
 def choose_device(device: str) -> str:
     if device == "cpu" or (device == "auto" and not _has_cuda_driver()):
         return "cpu"
-    import torch
-
-    if int(device.partition(":")[2] or 0) < torch.cuda.device_count():
-        return "cuda" if device == "auto" else device
+    chosen = "cuda" if device == "auto" else device
+    failure = _try_device(chosen)
+    if not failure:
+        return chosen
     if device == "auto":
         return "cpu"
-    raise ModelError(f"PyTorch finds no device {device} on this machine; use --device cpu")
+    raise ModelError(f"PyTorch cannot use the device {device} ({failure}); use --device cpu")
+
+
+def _try_device(device: str) -> str:
+    """Why the device cannot compute, or empty. PyTorch also counts cards that it is too new for."""
+    import torch
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ones = torch.ones(8, 8, dtype=torch.float16, device=device)
+            (ones @ ones).sum().item()
+    except Exception as error:  # Its class depends on the build and the driver.
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    return ""
 
 
 def _has_cuda_driver() -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from speechplag.asr.settings import LANGUAGE_MODEL, MODEL_NAMES, weight_files
+from speechplag.asr.settings import MODEL_NAMES, weight_files
 from speechplag.errors import ModelError
 
 Floats = NDArray[np.float32]
@@ -116,9 +116,6 @@ def download(name: str) -> Path:
                 f"On a connected machine run `hf download {repository} {' '.join(_FILES)}`, "
                 f"then copy its Hugging Face cache to {constants.HF_HUB_CACHE}"
             ) from error
-        if file == _FILES[-1] and name != LANGUAGE_MODEL:
-            # Fetched now, while there is a connection: the first recording that needs it may come much later.
-            download(LANGUAGE_MODEL)
     return Path(str(path)).parent
 
 

@@ -15,9 +15,14 @@ _LARGEST_BATCH = 64
 
 
 class TorchBackend:
-    """Runs on any PyTorch device, which lets a machine without a GPU test it."""
+    """Runs on any PyTorch device, which lets a machine without a GPU test it.
 
-    def __init__(self, model: str, device: str, dtype: torch.dtype = torch.float16) -> None:
+    Workers that start together all see the same free memory, so each plans for its `share` of half of it.
+    """
+
+    def __init__(
+        self, model: str, device: str, dtype: torch.dtype = torch.float16, *, share: float = 1.0
+    ) -> None:
         checkpoint = Checkpoint(model)
         self.config = checkpoint.config
         self.model = load_whisper(checkpoint).to(device, dtype)
@@ -29,7 +34,7 @@ class TorchBackend:
         window = (
             2 * self.config.decoder_layers * (POSITIONS + MAX_TOKENS) * self.config.width * dtype.itemsize
         )
-        self.batch_size = max(1, min(_LARGEST_BATCH, free // (2 * MAX_BATCHES) // window))
+        self.batch_size = max(1, min(_LARGEST_BATCH, int(share * free) // (2 * MAX_BATCHES) // window))
 
     def batch(self, size: int) -> "TorchBatch":
         return TorchBatch(self, size)

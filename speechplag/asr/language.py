@@ -1,12 +1,15 @@
 """Tells speech in another language from strongly accented English.
 
 Whisper often names a learner's first language when they speak English. So a recording is turned away
-only when three signs agree, and they are looked at cheapest first.
+only when three signs agree, and they are looked at cheapest first. Speech that is so garbled
+that Whisper can name no language is known by its transcript, which is word salad.
 """
 
 import threading
 from collections.abc import Callable, Sequence
 from statistics import fmean
+
+import numpy as np
 
 from speechplag.asr.backend import WindowBatch
 from speechplag.asr.decoding import decode, first_token_probs
@@ -14,7 +17,9 @@ from speechplag.asr.fast import FastEngine
 from speechplag.asr.tokenizer import ENGLISH
 from speechplag.asr.vad import VadResult
 from speechplag.asr.windows import Window, cut_windows
+from speechplag.lm.prior import prior_probabilities
 from speechplag.records import Word
+from speechplag.text import normalize
 
 # 1. The recognizer was unsure of its words.
 _SURE_WORDS = 0.7
@@ -23,6 +28,13 @@ _POSSIBLY_ENGLISH = 0.08
 # 3. Made to write English, it does so with a low mean log probability, or loops.
 _GOOD_ENGLISH = -0.6
 _MAX_WINDOWS = 4
+
+# In English, a word is this much more probable (log10) after the words before it than after those behind it.
+_NO_ORDER, _LITTLE_ORDER, _GOOD_ORDER = 0.2, 0.42, 0.9
+# Order is judged on no fewer words than the first, and decides alone on no fewer than the second.
+_FEWEST_WORDS, _MANY_WORDS = 15, 40
+# With a smaller share of different words, the recognizer may be sure of a loop.
+_VARIED = 0.3
 
 
 class LanguageCheck:
@@ -37,16 +49,31 @@ class LanguageCheck:
         self._loading = threading.Lock()
 
     def is_foreign(self, speech: VadResult, words: Sequence[Word]) -> bool:
-        if words and not self._translates and fmean(word.probability for word in words) >= _SURE_WORDS:
+        sure = bool(words) and fmean(word.probability for word in words) >= _SURE_WORDS
+        varied = len({word.text for word in words}) >= _VARIED * len(words)
+        if sure and varied and not self._translates:
             return False
         windows = cut_windows(speech)
         if not windows:
             return False
+        order = _word_order(words)
+        if order < _NO_ORDER and len(words) >= _MANY_WORDS:
+            return True
+        if order < _LITTLE_ORDER and self._in_any_window(windows, self._loops):
+            return True
         # One English window is enough to be assessed: a recited passage could be in it.
-        for start in range(0, len(windows), _MAX_WINDOWS):
-            if any(self._engine().on_batches(windows[start : start + _MAX_WINDOWS], self._any_english)):
-                return False
-        return True
+        return not self._in_any_window(windows, self._any_english)
+
+    def _in_any_window(
+        self, windows: list[Window], test: Callable[[WindowBatch, list[Window]], list[bool]]
+    ) -> bool:
+        return any(
+            any(self._engine().on_batches(windows[start : start + _MAX_WINDOWS], test))
+            for start in range(0, len(windows), _MAX_WINDOWS)
+        )
+
+    def _loops(self, batch: WindowBatch, windows: list[Window]) -> list[bool]:
+        return [reading.runaway for reading in decode(batch, len(windows), self._engine().tokenizer)]
 
     def _engine(self) -> FastEngine:
         with self._loading:
@@ -60,3 +87,17 @@ class LanguageCheck:
             return [True]
         readings = decode(batch, len(windows), tokenizer)
         return [not reading.runaway and reading.avg_logprob > _GOOD_ENGLISH for reading in readings]
+
+
+def _word_order(words: Sequence[Word]) -> float:
+    """How much more sense the words make than they would backwards. One sure stretch of English is enough."""
+    tokens = [(token, word.probability) for word in words for token in normalize(word.text).split()]
+    if len(tokens) < _FEWEST_WORDS:
+        return _GOOD_ORDER
+    text, confidence = zip(*tokens, strict=True)
+    forwards = np.log10(prior_probabilities(text))
+    order = forwards - np.log10(prior_probabilities(text[::-1]))[::-1]
+    stretch = np.full(_FEWEST_WORDS, 1 / _FEWEST_WORDS)
+    is_sure = np.convolve(confidence, stretch, "valid") >= _SURE_WORDS
+    has_english = (is_sure & (np.convolve(order, stretch, "valid") >= _GOOD_ORDER)).any()
+    return _GOOD_ORDER if has_english else float(order.mean())

@@ -7,11 +7,14 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from speechplag.asr.backend import choose_device
+from speechplag.asr.checkpoint import download
 from speechplag.asr.fast import FastEngine
 from speechplag.asr.language import LanguageCheck
 from speechplag.asr.roles import mark_other_voices
+from speechplag.asr.runtime import best_arithmetic
 from speechplag.asr.settings import LANGUAGE_MODEL, AsrSettings, batches_in_flight, usable_cores
 from speechplag.asr.vad import SileroVad, VadResult
+from speechplag.asr.word_timing import from_onsets
 from speechplag.audio import SAMPLE_RATE, Samples
 from speechplag.records import Heard, Word
 
@@ -52,6 +55,7 @@ class Recognizer:
         self._group_threads = ThreadPoolExecutor(self._ahead, "speechplag-group")
         self._vad = SileroVad(self._threads)
         self._engine = self._load_engine()
+        self._fetch(LANGUAGE_MODEL)
         self._language = LanguageCheck(
             lambda: self._fast_engine(LANGUAGE_MODEL), translates=self._engine.multilingual
         )
@@ -107,7 +111,8 @@ class Recognizer:
         if self._language.is_foreign(speech, words):
             # The English words that Whisper wrote for it are invented, and must match nothing.
             return replace(heard, unscorable=NOT_ENGLISH)
-        marked = self._cores.submit(mark_other_voices, samples, speech.spoken, _in_order(words, duration))
+        timed = _in_order(from_onsets(words, speech), duration)
+        marked = self._cores.submit(mark_other_voices, samples, speech.spoken, timed)
         return replace(heard, words=marked.result(), unscorable="" if words else NO_SPEECH)
 
     def _load_engine(self) -> Engine:
@@ -124,7 +129,20 @@ class Recognizer:
             return FastEngine(CpuBackend(model, self._threads), self._cores)
         from speechplag.asr.cuda import TorchBackend
 
-        return FastEngine(TorchBackend(model, self._device), self._cores)
+        # A worker with part of the cores has that part of the GPU.
+        share = min(1.0, self._threads / usable_cores())
+        return FastEngine(TorchBackend(model, self._device, share=share), self._cores)
+
+    def _fetch(self, model: str) -> None:
+        """Make sure now of a model that is loaded only when needed, as the network may be gone by then."""
+        if self._device != "cpu":
+            download(model)
+            return
+        from speechplag.asr.cpu.conversion import converted, converted_folder
+
+        bits = best_arithmetic().weight_bits
+        if not converted_folder(model, bits).is_dir():
+            converted(model, bits)
 
 
 def _in_order(words: list[Word], duration: float) -> tuple[Word, ...]:

@@ -21,7 +21,7 @@ _FAINTER = 6.0
 #: A voice with less of the speech than this only interrupts, however loud it is.
 _CANDIDATES_SHARE = 0.2
 #: With this many prompts answered, a smaller distance between the voices of prompts and answers will do.
-_EXCHANGES, _ALIKE_VOICES = 2, 0.15
+_EXCHANGES, _ALIKE_VOICES = 2, 0.4
 
 
 def mark_other_voices(

@@ -4,11 +4,15 @@ import re
 import threading
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 import whisper
+from whisper.audio import FRAMES_PER_SECOND, HOP_LENGTH
 
 from speechplag.asr.checkpoint import POSITIONS, Checkpoint
-from speechplag.asr.vad import BLOCK_SECONDS, VadResult, widened
+from speechplag.asr.vad import BLOCK, BLOCK_SECONDS, Mask, VadResult, runs, widened
+from speechplag.asr.windows import Window
+from speechplag.asr.word_timing import in_recording
 from speechplag.errors import ModelError
 from speechplag.records import Word
 
@@ -20,6 +24,7 @@ _RENAMED = {
     "embed_tokens": "token_embedding", "layer_norm": "ln", "final_layer_norm": "mlp_ln",
 }  # fmt: skip
 _NEAR_SPEECH_BLOCKS = 15
+_LONGEST_GAP_SECONDS = 10
 
 
 def load_whisper(checkpoint: Checkpoint) -> whisper.Whisper:
@@ -78,15 +83,28 @@ class StockEngine:
                 language="en",
                 word_timestamps=True,
                 condition_on_previous_text=False,
-                clip_timestamps=[
-                    near.argmax() * BLOCK_SECONDS,
-                    (len(near) - near[::-1].argmax()) * BLOCK_SECONDS,
-                ],
+                clip_timestamps=clip_times(near),
                 fp16=self._model.device.type == "cuda",
             )
-        return [
+        words = [
             Word(word["word"].strip(), float(word["start"]), float(word["end"]), float(word["probability"]))
             for segment in result["segments"]
             for word in segment["words"]
             if near[int(word["start"] / BLOCK_SECONDS) : int(word["end"] / BLOCK_SECONDS) + 1].any()
         ]
+        # Whisper stretches a word over the pause or the noise beside it.
+        return in_recording(words, Window(speech, np.arange(len(near))))
+
+
+def clip_times(near: Mask) -> list[float]:
+    """The start and end, in seconds, of each part to transcribe. Long stretches without speech part them.
+
+    openai-whisper rounds these to frames, and loops for ever on an end past its last whole frame.
+    """
+    edges: list[int] = []
+    for start, end in runs(near):
+        if edges and (start - edges[-1]) * BLOCK_SECONDS < _LONGEST_GAP_SECONDS:
+            edges[-1] = end
+        else:
+            edges += [start, end]
+    return [edge * BLOCK // HOP_LENGTH / FRAMES_PER_SECOND for edge in edges]

@@ -30,6 +30,11 @@ class VadOptions:
     neg_threshold: float = 0.25
     #: A stretch of fewer blocks is a click.
     min_speech_blocks: int = 3
+    #: A stretch is surely speech if it has this many blocks, or half as many and passes `sure_threshold`.
+    sure_blocks: int = 14
+    sure_threshold: float = 0.9
+    #: Any other must lie within this many blocks of a sure one. Far off, it is typing or a cough.
+    sure_reach: int = 32
     #: Before detection, the loudest syllable nearby is brought to this root mean square.
     target_level: float = 0.15
     #: A quieter recording is amplified only as much as one at this level.
@@ -65,12 +70,7 @@ class SileroVad:
         level = blocks.std(axis=1)
         gain = _even_gain(level, options)
         blocks *= gain[:, None]
-        probs = self._speech_probs(blocks)
-        spoken = np.zeros(len(blocks), bool)
-        for start, end in runs(probs > options.neg_threshold):
-            if end - start >= options.min_speech_blocks and probs[start:end].max() > options.threshold:
-                spoken[start:end] = True
-        return VadResult(blocks, spoken, level * gain)
+        return VadResult(blocks, _spoken(self._speech_probs(blocks), options), level * gain)
 
     def _speech_probs(self, blocks: Floats) -> Floats:
         state = [np.zeros((1, 1, 128), np.float32) for _ in range(2)]
@@ -81,6 +81,19 @@ class SileroVad:
             prob, *state = (output.copy() for output in self._graph(heard, *state))
             probs.append(prob)
         return np.concatenate(probs)
+
+
+def _spoken(probs: Floats, options: VadOptions) -> Mask:
+    spoken, sure = np.zeros((2, len(probs)), bool)
+    for start, end in runs(probs > options.neg_threshold):
+        length, peak = end - start, probs[start:end].max()
+        if length >= options.min_speech_blocks and peak > options.threshold:
+            spoken[start:end] = True
+            sure[start:end] = length * (2 if peak > options.sure_threshold else 1) >= options.sure_blocks
+    near = widened(sure, options.sure_reach)
+    for start, end in runs(spoken):
+        spoken[start:end] = near[start:end].any()
+    return spoken
 
 
 def _even_gain(level: Floats, options: VadOptions) -> Floats:

@@ -10,8 +10,15 @@ from numpy.typing import NDArray
 from speechplag.asr.checkpoint import POSITION_SECONDS, Floats
 from speechplag.asr.decoding import DecodingResult
 from speechplag.asr.tokenizer import Tokenizer
+from speechplag.asr.vad import BLOCK_SECONDS, VadResult
 from speechplag.asr.windows import Window
+from speechplag.numba_cache import check_cached_kernels
 from speechplag.records import Word
+
+check_cached_kernels()
+
+#: How far before a word's time its sound may begin.
+_ONSET_BLOCKS = 7
 
 
 def window_words(decoded: DecodingResult, seconds: float, tokenizer: Tokenizer) -> list[Word]:
@@ -34,6 +41,20 @@ def in_recording(words: list[Word], window: Window) -> list[Word]:
     for word in words:
         start, end = window.original_times(word.start, word.end)
         moved.append(replace(word, start=float(start), end=float(end)))
+    return moved
+
+
+def from_onsets(words: list[Word], speech: VadResult) -> list[Word]:
+    """A word after a pause starts where its sound does: the VAD is late for soft beginnings."""
+    noise = np.percentile(speech.level, 10)
+    moved, free = [], 0
+    for word in words:
+        first = onset = min(round(word.start / BLOCK_SECONDS), len(speech.level) - 1)
+        audible = max(0.1 * speech.level[first : first + _ONSET_BLOCKS].max(), 3 * noise)
+        while onset > max(free, first - _ONSET_BLOCKS) and speech.level[onset - 1] > audible:
+            onset -= 1
+        moved.append(replace(word, start=onset * BLOCK_SECONDS) if onset < first else word)
+        free = round(word.end / BLOCK_SECONDS)
     return moved
 
 

@@ -5,6 +5,7 @@ import os
 import sys
 from collections import deque
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from functools import lru_cache
 from math import ceil
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -21,7 +22,8 @@ from speechplag.version import __version__
 
 #: Whole batches of windows, and few enough that results come every few seconds.
 _RECORDINGS_PER_TASK = 12
-_BYTES_PER_TASK = 32_000_000
+#: A task holds no more than this, unless one recording does. Dask warns of tasks from 10 MB.
+_BYTES_PER_LOCAL_TASK, _BYTES_PER_SENT_TASK = 32_000_000, 9_000_000
 #: One recognizer gains little from more threads than this, and each costs its memory.
 _THREADS_PER_WORKER = 8
 #: Starting another worker pays only with this many recordings for it.
@@ -117,8 +119,9 @@ class Pool:
             self._task_size = min(_RECORDINGS_PER_TASK, ceil(recordings / self._workers))
 
     def _start(self, queue: deque[AudioFile], size: int) -> None:
-        recordings: list[AudioFile] = []
-        while queue and len(recordings) < size and sum(r.size for r in recordings) < _BYTES_PER_TASK:
+        room = _BYTES_PER_LOCAL_TASK if self._is_local else _BYTES_PER_SENT_TASK
+        recordings = [queue.popleft()]
+        while queue and len(recordings) < size and sum(r.size for r in recordings) + queue[0].size <= room:
             recordings.append(queue.popleft())
         task = self._submit(recordings if self._is_local else [r.with_data() for r in recordings])
         self._tasks[task] = recordings
@@ -126,7 +129,8 @@ class Pool:
 
     def _submit(self, recordings: list[AudioFile]) -> Future[list[Heard]]:
         assert self._executor is not None
-        return self._executor.submit(transcribe, recordings, self._settings, self._threads, __version__)
+        task = transcribe if self._is_local else _transcribe_in_child
+        return self._executor.submit(task, recordings, self._settings, self._threads, __version__)
 
     def _finish(self, task: Future[list[Heard]]) -> None:
         try:
@@ -139,7 +143,22 @@ class Pool:
 
 #: Local workers that wait for more work, with what they were started for, and the timer that ends them.
 _idle: dict[ProcessPool, tuple[object, Timer]] = {}
-_idle_lock = Lock()
+_idle_lock, _child_lock = Lock(), Lock()
+
+
+def _transcribe_in_child(
+    recordings: list[AudioFile], settings: AsrSettings, threads: int | None, version: str
+) -> list[Heard]:
+    """The task for other executors: they cannot stop a call that hangs, but its process can be ended."""
+    with _child_lock:
+        child = _child_of(os.getpid(), cache_folder())
+    return child.submit(transcribe, recordings, settings, threads, version).result()
+
+
+@lru_cache
+def _child_of(pid: int, cache: Path) -> ProcessPool:
+    """One for all tasks in a process. The arguments keep it from a fork, and from another cache."""
+    return _new_processes(1)
 
 
 def preload(settings: AsrSettings) -> None:
@@ -162,6 +181,10 @@ def _acquire(settings: AsrSettings, workers: int) -> ProcessPool:
                 del _idle[processes]
                 return processes
     stop_idle_workers()
+    return _new_processes(workers)
+
+
+def _new_processes(workers: int) -> ProcessPool:
     # While one task is decoded or measured, the others keep the recognizer fed.
     return ProcessPool(workers, batches_in_flight(usable_cores() // workers), time_limit=BASE_TIME_LIMIT)
 

@@ -13,6 +13,7 @@ _CONNECT_SECONDS = 15
 def dask_cluster(address: str) -> Iterator[tuple[Executor, int]]:
     """The executor of the Dask scheduler at `address`, and how many workers it has."""
     try:
+        import dask.config
         from distributed import Client
         from distributed.comm import get_address_host_port
     except ImportError:
@@ -22,7 +23,8 @@ def dask_cluster(address: str) -> Iterator[tuple[Executor, int]]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
-    with client:
+    # Tasks are kept under Dask's limit, except for a single recording that passes it by itself.
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         try:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError:

@@ -1,6 +1,5 @@
 """The task that a worker runs, on this machine or another: decode, recognize, measure delivery."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from speechplag import asr
 from speechplag.errors import AudioError, ModelError
+from speechplag.io.cache import temporary_folder
 from speechplag.listening.processes import set_time_limit
 from speechplag.records import Heard
 from speechplag.version import __version__
@@ -100,6 +100,6 @@ def _decode(recording: AudioFile) -> list["Channel"]:
         return load_channels(recording.path)
     if isinstance(recording.data, OSError):
         raise AudioError(f"the file cannot be read ({recording.data.strerror})")
-    with tempfile.TemporaryDirectory(prefix="speechplag-") as folder:
-        (copy := Path(folder, recording.path.name)).write_bytes(recording.data)
+    with temporary_folder() as folder:
+        (copy := folder / recording.path.name).write_bytes(recording.data)
         return load_channels(copy)

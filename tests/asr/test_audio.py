@@ -121,3 +121,13 @@ def test_overlong_recordings_are_refused(ffmpeg, tmp_path, monkeypatch):
     monkeypatch.setattr(audio, "LONGEST_MINUTES", 0.5)
     with pytest.raises(AudioError, match=r"longer than 0\.5 minutes"):
         load_audio(tmp_path / "long.flac")
+
+
+def test_a_track_with_no_decoder_is_passed_over(clip, ffmpeg, tmp_path):
+    path = tmp_path / "two.mka"
+    ffmpeg("-i", clip, "-map", "0", "-map", "0", "-c:a:0", "flac", "-c:a:1", "pcm_s16le", path)
+    path.write_bytes(path.read_bytes().replace(b"A_FLAC", b"A_NONE"))
+    assert load_audio(path) == pytest.approx(load_audio(clip), abs=1e-3)
+    path.write_bytes(path.read_bytes().replace(b"A_PCM/INT/LIT", b"A_NEW/INT/LIT"))
+    with pytest.raises(AudioError, match="no sound that can be decoded"):
+        load_audio(path)

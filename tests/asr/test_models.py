@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from speechplag.asr import AsrSettings, Recognizer
+from speechplag.asr import AsrSettings, Recognizer, backend
 from speechplag.asr.checkpoint import download
 from speechplag.asr.cpu import conversion
 from speechplag.errors import InputError, ModelError
@@ -72,7 +72,7 @@ def test_an_interrupted_or_damaged_conversion_heals(folder, tmp_path, monkeypatc
         Recognizer(settings)
     Recognizer(settings)
     (part,) = (tmp_path / "cache").rglob("decoder3.bin")
-    os.truncate(part, 100)
+    part.write_bytes(bytes(part.stat().st_size))
     assert next(Recognizer(settings).recognize([("a", samples)]))[1].words == expected.words
 
 
@@ -114,7 +114,6 @@ def test_a_cut_download_heals_and_a_whole_one_asks_for_nothing(hub, tmp_path):
         assert done.returncode == 0, done.stderr
 
     fetch()
-    assert list(tmp_path.glob("*whisper-tiny/snapshots/*/model.safetensors")), "the language model comes too"
     (weights,) = tmp_path.glob("*base.en/snapshots/*/model.safetensors")
     os.truncate(weights.resolve(), 500)
     fetch()
@@ -132,6 +131,24 @@ def test_offline_without_a_model_the_message_says_how_to_supply_it(tmp_path):
     done = python(code, HF_HUB_OFFLINE=1, HF_HUB_CACHE=tmp_path / "hub", SPEECHPLAG_CACHE=tmp_path / "cache")
     message = done.stderr.splitlines()[-1]
     assert "ModelError" in message and "hf download openai/whisper-base.en" in message
+
+
+def test_a_missing_language_model_stops_the_start_and_not_the_run(folder, tmp_path):
+    code = f"from speechplag.asr import *; Recognizer(AsrSettings({str(folder)!r}, 'whisper'))"
+    done = python(code, HF_HUB_OFFLINE=1, HF_HUB_CACHE=tmp_path / "hub", SPEECHPLAG_CACHE=tmp_path / "cache")
+    assert "hf download openai/whisper-tiny config.json" in done.stderr.splitlines()[-1]
+
+
+def test_a_gpu_that_is_counted_but_cannot_compute_is_not_used(monkeypatch):
+    import torch
+
+    if torch.cuda.is_available():
+        pytest.skip("needs a machine whose GPU does not work")
+    monkeypatch.setattr(backend, "_has_cuda_driver", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert backend.choose_device("auto") == "cpu"
+    with pytest.raises(ModelError, match="use --device cpu"):
+        backend.choose_device("cuda")
 
 
 def test_a_cached_model_needs_no_network_no_torch_and_no_telemetry(recognizer, answers, tmp_path):

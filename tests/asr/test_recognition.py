@@ -10,9 +10,11 @@ from speechplag.asr import AsrSettings, Recognizer, fast
 from speechplag.asr.cpu.backend import CpuBackend
 from speechplag.asr.recognizer import NO_SPEECH, NOT_ENGLISH
 from speechplag.asr.runtime import Arithmetic
-from speechplag.asr.vad import SileroVad
+from speechplag.asr.vad import SileroVad, VadResult
+from speechplag.asr.word_timing import from_onsets
 from speechplag.audio import SAMPLE_RATE, load_audio
 from speechplag.errors import AudioError
+from speechplag.records import Word
 
 
 def silence(seconds):
@@ -131,6 +133,8 @@ FOREIGN = {
     "Am Wochenende gehe ich mit meiner Familie auf den Markt, und danach essen wir bei meiner Großmutter.",
     "fr": "J'aime beaucoup vivre dans ma ville parce qu'il y a de nombreux parcs et que les gens sont "
     "aimables. Le samedi je vais au marché avec ma famille, puis nous déjeunons chez ma grand-mère.",
+    "cmn": "我每天早上坐公共汽车去学校。下课以后，我喜欢和同学一起打篮球。"
+    "晚上我在家里做作业，然后看一会儿电视。",
 }
 
 
@@ -176,8 +180,44 @@ def test_an_endless_list_is_read_only_a_little_ahead(recognizer):
     assert next(taken) < 120
 
 
-def test_stock_whisper_agrees_on_words_and_times(together, answers, error_rate):
-    stock = Recognizer(AsrSettings("tiny.en", "whisper", "cpu"))
+@pytest.fixture(scope="module")
+def stock():
+    return Recognizer(AsrSettings("tiny.en", "whisper", "cpu"))
+
+
+@pytest.mark.parametrize("engine", ["recognizer", "stock"])
+def test_speech_cut_off_at_any_length_is_transcribed(request, answers, engine):
+    # Blocks and Whisper's frames fall in five different ways.
+    rests = np.random.default_rng(0).integers(0, 512, 5)
+    clips = {blocks: answers[1][1][: blocks * 512 + rest] for blocks, rest in enumerate(rests, 100)}
+    for blocks, heard in request.getfixturevalue(engine).recognize(clips.items()):
+        assert len(heard.words) > 4 and blocks * 0.032 - 1 < heard.words[-1].end <= heard.duration
+
+
+@pytest.mark.parametrize("engine", ["recognizer", "stock"])
+def test_words_are_not_placed_in_the_noise_before_them(request, together, answers, engine):
+    """One false alarm of the VAD, here a scrap of a vowel, must not draw the first word to itself."""
+    samples = answers[1][1][: 6 * SAMPLE_RATE]
+    times = np.arange(30 * SAMPLE_RATE) / SAMPLE_RATE
+    typing = (
+        (times * 7.3 % 1 < 0.02) * (times < 28) * np.random.default_rng(0).uniform(-0.25, 0.25, len(times))
+    )
+    at = np.abs(samples).argmax()
+    typing[160_000:161_600] += samples[at - 800 : at + 800]
+    ((_, heard),) = request.getfixturevalue(engine).recognize(
+        [(0, np.r_[typing, samples].astype(np.float32))]
+    )
+    assert heard.words[0].start == pytest.approx(30 + together[1].words[0].start, abs=0.3)
+
+
+def test_a_word_after_a_pause_starts_with_its_sound():
+    level = np.r_[np.full(20, 0.001), np.full(4, 0.03), np.full(20, 0.1)]
+    words = [Word("she", 24 * 0.032, 1.0, 1), Word("can", 1.0, 1.4, 1)]
+    moved = from_onsets(words, VadResult(level[:, None], level > 0.05, level))
+    assert [word.start for word in moved] == pytest.approx([20 * 0.032, 1.0])
+
+
+def test_stock_whisper_agrees_on_words_and_times(stock, together, answers, error_rate):
     heard = dict(stock.recognize({"speech": answers[0][1], "silence": silence(40)}.items()))
     assert error_rate(heard["speech"].text, together[0].text) < 0.06
     assert np.median(abs(start_differences(heard["speech"].words, together[0].words))) < 0.06

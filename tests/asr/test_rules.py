@@ -36,6 +36,16 @@ def test_cuts_fall_in_pauses_when_there_are_any(pairs):
     assert not any(window.spoken[0] for window in windows[1:])
 
 
+@given(st.lists(st.integers(1, 1200), min_size=2, max_size=8))
+def test_stock_whispers_clips_hold_the_speech_and_end_within_its_frames(lengths):
+    from speechplag.asr.stock import clip_times
+
+    spoken = speech_of(lengths).spoken
+    frames = [round(time * 100) for time in clip_times(spoken)]
+    assert frames == sorted(set(frames)) and frames[-1] <= len(spoken) * 512 // 160
+    assert (np.searchsorted(frames, np.flatnonzero(spoken) * 3.2 + 1.6) % 2 == 1).all()
+
+
 @given(st.floats(0.03, 30))
 def test_thinned_padding_keeps_all_speech_and_stands_for_the_whole_window(seconds):
     kept, bias = kept_positions(seconds)

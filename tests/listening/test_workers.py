@@ -12,8 +12,9 @@ import pytest
 from speechplag import Response
 from speechplag.asr import AsrSettings
 from speechplag.errors import ModelError
-from speechplag.listening import listen
+from speechplag.listening import listen, worker
 from speechplag.listening.pool import stop_idle_workers
+from speechplag.version import __version__
 from tests.run.helpers import (
     BANK,
     TINY,
@@ -77,7 +78,8 @@ def test_a_recording_that_crashes_the_worker_is_one_error_row(tmp_path, clip, cr
     assert "crashed" in results(out)["poison"]["reason"]
 
 
-def test_a_recording_that_stalls_the_worker_costs_only_itself(clip, in_workers):
+@pytest.mark.parametrize("executor", [None, ThreadPoolExecutor(1)], ids=["own processes", "any executor"])
+def test_a_recording_that_stalls_the_worker_costs_only_itself(clip, in_workers, executor):
     in_workers(
         "import time, speechplag.listening.worker as worker\n"
         "decode = worker._decode\n"
@@ -89,18 +91,33 @@ def test_a_recording_that_stalls_the_worker_costs_only_itself(clip, in_workers):
         "worker._decode = stall\n"
     )
     responses = [Response(name, audio=clip(f"{name}.wav", 2, seconds=4)) for name in ("poison", "sound")]
-    done = {response.id: response for response in listen(responses, AsrSettings("tiny.en"))}
+    done = {r.id: r for r in listen(responses, AsrSettings("tiny.en"), executor=executor, workers=1)}
     assert "time limit" in done["poison"].heard.error and "describe" in done["sound"].text
 
 
 def test_the_time_limit_grows_with_a_recordings_length(clip, monkeypatch):
     limits = []
     monkeypatch.setattr("speechplag.listening.worker.set_time_limit", limits.append)
-    with ThreadPoolExecutor(1) as executor:
-        for seconds in (2, 6):
-            responses = [Response("a", audio=clip("a.wav", 2, seconds=seconds))]
-            assert next(listen(responses, AsrSettings("tiny.en"), executor=executor)).text
+    for seconds in (2, 6):
+        recording = worker.AudioFile("a", clip("a.wav", 2, seconds=seconds), 0)
+        assert worker.transcribe([recording], AsrSettings("tiny.en"), 1, __version__)[0].text
     assert limits == [None, 180, 184, None, 180, 192]
+
+
+def test_tasks_that_are_sent_stay_under_dasks_limit(tmp_path):
+    sizes = []
+
+    class Recording(ThreadPoolExecutor):
+        def submit(self, task, recordings, *rest):
+            sizes.append(sum(len(recording.data) for recording in recordings))
+            return super().submit(task, recordings, *rest)
+
+    responses = [Response(str(i), audio=tmp_path / f"{i}.wav") for i in range(5)]
+    for i, response in enumerate(responses):
+        response.audio.write_bytes(bytes(4_000_000 + i))
+    with Recording(1) as executor:
+        assert len(list(listen(responses, AsrSettings("tiny.en"), executor=executor, workers=1))) == 5
+    assert len(sizes) == 3 and max(sizes) < 10_000_000
 
 
 def test_a_worker_that_dies_as_it_starts_blames_no_file(clip, in_workers):

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from speechplag.asr.backend import Integers
 from speechplag.asr.checkpoint import HEAD_WIDTH, Floats
+from speechplag.numba_cache import check_cached_kernels
+
+check_cached_kernels()
 
 _kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 _SCALE = np.float32(HEAD_WIDTH**-0.5)

@@ -1,7 +1,6 @@
 """Converts a model once, keeps it in the cache, and converts it again if it is found damaged."""
 
 import json
-import shutil
 from dataclasses import asdict
 from pathlib import Path
 
@@ -19,14 +18,14 @@ from speechplag.io.cache import built_once, cache_folder
 FORMAT = 4
 
 
-def converted(model: str, weight_bits: int | None) -> Path:
+def converted_folder(model: str, weight_bits: int | None) -> Path:
     release = ov.get_version().split("-")[0]
-    folder = (
-        cache_folder("recognizers")
-        / f"{weights_name(model)}-v{FORMAT}-{weight_bits or 32}bit-openvino-{release}"
-    )
-    if folder.is_dir() and not _is_whole(folder):
-        shutil.rmtree(folder, ignore_errors=True)
+    name = f"{weights_name(model)}-v{FORMAT}-{weight_bits or 32}bit-openvino-{release}"
+    return cache_folder("recognizers") / name
+
+
+def converted(model: str, weight_bits: int | None) -> Path:
+    folder = converted_folder(model, weight_bits)
     try:
         return built_once(folder, lambda partial: _convert(Checkpoint(model), weight_bits, partial))
     except (OSError, RuntimeError, ValueError) as error:
@@ -43,15 +42,3 @@ def _convert(weights: Checkpoint, weight_bits: int | None, folder: Path) -> None
     np.save(folder / "tokens.npy", weights["decoder.embed_tokens.weight"].astype(np.float16))
     np.save(folder / "positions.npy", weights["decoder.embed_positions.weight"])
     (folder / "design.json").write_text(json.dumps(asdict(weights.config)))
-    (folder / "sizes.json").write_text(
-        json.dumps({path.name: path.stat().st_size for path in folder.iterdir()})
-    )
-
-
-def _is_whole(folder: Path) -> bool:
-    """False after a power cut, a copy that stopped, or a cleaner that took some files."""
-    try:
-        sizes = json.loads((folder / "sizes.json").read_bytes())
-        return all((folder / name).stat().st_size == size for name, size in sizes.items())
-    except (OSError, ValueError):
-        return False

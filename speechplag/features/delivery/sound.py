@@ -9,6 +9,9 @@ import librosa
 import numpy as np
 
 from speechplag.audio import SAMPLE_RATE
+from speechplag.numba_cache import check_cached_kernels
+
+check_cached_kernels()
 
 #: Pitch and vowels lie well below 4 kHz, and halving the rate halves the work.
 RATE = 8000
