@@ -12,7 +12,7 @@ from speechplag.identity import id_key
 from speechplag.records import EVERY_ITEM, Status, TaskText
 from speechplag.run.settings import RunSettings
 from speechplag.run.steps.intake import Intake
-from speechplag.run.steps.tables import RESULTS
+from speechplag.run.steps.tables import CANDIDATES, RESULTS, is_users
 from speechplag.run.store import Store, results
 from speechplag.run.store.facts import Fact
 
@@ -139,6 +139,8 @@ class Summary:
 
     def _next_steps(self) -> Iterator[str]:
         yield f"Results, strongest first: {_shown(self.folder / RESULTS)}"
+        if is_users(candidates := self.folder / CANDIDATES):
+            yield f"{_shown(candidates)} is a file of your own. Move it away to get a row for each speaker."
         if self.to_review:
             budget = " within the budget" if self.settings.review_budget else ""
             yield "A match is a reason to listen, not proof."

@@ -7,9 +7,11 @@ import json
 import pytest
 
 from speechplag import run
+from speechplag.identity import id_key
 from speechplag.review.routes import api
 from speechplag.run.steps import tables
 from speechplag.run.store.accounts import Account, Role
+from speechplag.run.store.candidate_decisions import decide_about
 from speechplag.run.store.decisions import DecisionReason, Verdict, decide
 from speechplag.run.store.evidence import evidence_of, number_of
 from tests.review.exam import PAIRED, ROWS, SAMPLES
@@ -56,8 +58,14 @@ def test_a_decision_reaches_the_feed_the_downloads_and_the_tables(site):
     students = {row["speaker"]: row for row in downloaded(owner, "class")}
     assert students[PAIRED_SPEAKER]["decision"] == "not_plagiarized" and students[PAIRED_SPEAKER]["email"]
 
+    decide_about(site.store, id_key(PAIRED_SPEAKER), "boss", Verdict.PLAGIARIZED, DecisionReason.TEMPLATE)
+    assert platform.get(f"/api/responses/{PAIRED_ID}").json()["candidate_decision"] == "plagiarized"
+    for name in ("class", "candidates"):
+        student = next(row for row in downloaded(owner, name) if row["speaker"] == PAIRED_SPEAKER)
+        assert (student["decision"], student["decision_reason"]) == ("plagiarized", "template")
 
-@pytest.mark.parametrize("name", ["results", "class"])
+
+@pytest.mark.parametrize("name", ["results", "class", "candidates"])
 def test_raters_download_nothing(still, name):
     assert still.signed_in(f"rater of {name}").get(f"/download/{name}.csv").status_code == 403
 

@@ -3,10 +3,10 @@
 import random
 
 from speechplag.io.writing import write_table
-from speechplag.run import Store, export
+from speechplag.run import Store, export, forget
 from speechplag.run.incremental_csv import rewrite
 from speechplag.run.steps import tables
-from tests.run.helpers import BANK, SOURCES, honest, honest_rows, results, row, run, score
+from tests.run.helpers import BANK, SOURCES, honest, honest_rows, read_rows, results, row, run, score
 
 CANNED = SOURCES["botanical-garden"]
 
@@ -58,3 +58,17 @@ def test_every_kind_of_change_reaches_the_tables(tmp_path):
     assert [results(out)[id]["centre"] for id in "ab"] == ["west", "south"]
     assert run("forget", out, "--speaker", "p-b") == 0
     check()
+
+
+def test_candidates_are_written_but_never_over_a_list_of_the_users(tmp_path, capsys):
+    out = score(tmp_path, [row("a", CANNED, centre="north"), row("b", CANNED), row("c", speaker="P-A")])
+    listed = [
+        (r["speaker"], r["responses"], r["shared"], r["centre"]) for r in read_rows(out / "candidates.csv")
+    ]
+    assert listed == [("p-a", "2", "1", "north"), ("p-b", "1", "1", "")]
+    assert not any("candidates.csv" in copy for copy in forget(out, "p-b").not_reached)
+    (out / "candidates.csv").write_text("speaker,seat\np-a,1\n")
+    score(tmp_path, [row("d")])
+    assert (out / "candidates.csv").read_text() == "speaker,seat\np-a,1\n"
+    assert "a file of your own" in capsys.readouterr().out
+    assert any("candidates.csv" in copy for copy in forget(out, "p-d").not_reached)

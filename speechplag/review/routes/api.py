@@ -116,6 +116,7 @@ class ApiChange(BaseModel):
         None, description="What the raters agree on, while there is no such call."
     )
     decision_reason: str = Field("", description="The reason that was given for the one or the other.")
+    candidate_decision: _Verdict | None = Field(None, description="A supervisor's call on the speaker.")
     speaker: str = Field("", description="As it was given.")
     form: str = Field("", description="As it was given.")
     item: str = Field("", description="As it was given.")

@@ -14,12 +14,12 @@ from speechplag.run.incremental_csv import csv_lines
 from speechplag.run.steps import tables
 
 router = APIRouter(dependencies=[Depends(require_supervisor)])
-_TABLES = {"results": tables.result_table, "class": tables.class_table}
+_TABLES = {"results": tables.result_table, "class": tables.class_table, "candidates": tables.candidates_table}
 _ROWS_A_CHUNK = 500
 
 
 @router.get("/download/{table}.csv")
-def download_table(context: Context, table: Literal["results", "class"]) -> StreamingResponse:
+def download_table(context: Context, table: Literal["results", "class", "candidates"]) -> StreamingResponse:
     headers = {"Content-Disposition": f'attachment; filename="{table}.csv"'}
     return StreamingResponse(_chunks(context.store.folder, table), 200, headers, "text/csv")
 

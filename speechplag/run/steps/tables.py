@@ -7,11 +7,12 @@ from pathlib import Path
 from speechplag.errors import RunError
 from speechplag.io.private import is_scratch
 from speechplag.io.writing import write_table
-from speechplag.run.incremental_csv import Edition, Rows, rewrite
-from speechplag.run.store import FILE_NAME, Store, changes, class_list, exports
+from speechplag.run.incremental_csv import Edition, Rows, csv_lines, rewrite
+from speechplag.run.store import FILE_NAME, Store, candidate_table, changes, class_list, exports
 from speechplag.run.store.facts import Fact
 
 _TABLES = RESULTS, FEATURES, WORKBOOK = "results.csv", "features.csv", "results.xlsx"
+CANDIDATES = "candidates.csv"
 #: Where a bank and items that were given as DataFrames are kept.
 FRAME_SOURCES, FRAME_ITEMS = "dataframe_sources.csv", "dataframe_items.csv"
 _LOCK = ".tables.lock"
@@ -62,7 +63,18 @@ def _write_all(store: Store) -> dict[Fact, Edition]:
     names = store.list_fact(Fact.FEATURE_NAMES)
     rows = partial(exports.feature_rows, store, names)
     write(FEATURES, Fact.FEATURES_EDITION, ["id", *names], sorted(numbers), rows)
+    if not is_users(store.folder / CANDIDATES):
+        write_table(store.folder / CANDIDATES, *candidates_table(store))
     return editions
+
+
+def is_users(candidates: Path) -> bool:
+    """Whether a run's candidates.csv is someone's own list. The first release left that name free."""
+    if not candidates.is_file():
+        return False
+    ours = next(csv_lines(candidate_table.COLUMNS[:3], [])).rstrip()
+    with candidates.open("rb") as file:
+        return file.read(len(ours)) != ours
 
 
 def result_table(store: Store) -> HeaderAndRows:
@@ -70,6 +82,12 @@ def result_table(store: Store) -> HeaderAndRows:
     own = own_columns(store, exports.COLUMNS)
     rows = exports.result_rows(store, list(own), exports.strongest_first(store))
     return [*exports.COLUMNS, *own.values()], rows
+
+
+def candidates_table(store: Store) -> HeaderAndRows:
+    """The header and the rows of candidates.csv."""
+    own = own_columns(store, candidate_table.COLUMNS)
+    return [*candidate_table.COLUMNS, *own.values()], candidate_table.candidate_rows(store)
 
 
 def class_table(store: Store) -> HeaderAndRows:
@@ -103,5 +121,7 @@ def check_room(folder: Path) -> None:
 
 def is_own(path: Path) -> bool:
     """Whether a file at the top of a run's folder is the run's own, and not something a user put there."""
+    if path.name == CANDIDATES:
+        return not is_users(path)
     names = (*_TABLES, FRAME_SOURCES, FRAME_ITEMS, "kept_audio", ".writing.lock", ".creating.lock", _LOCK)
     return path.name in names or path.name.startswith(FILE_NAME) or is_scratch(path.name)

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from speechplag.run.store import Store
+from speechplag.run.store.exports import CANDIDATE_DECISION
 
 
 def latest(store: Store) -> int:
@@ -19,10 +20,11 @@ def since(store: Store, cursor: int, most: int = -1) -> dict[int, int]:
 
 def states(store: Store, numbers: list[int]) -> list[dict[str, Any]]:
     """What a platform keeps of each of these responses, in their order."""
-    query = """SELECT number, responses.id, speaker, form, item, "group", extra, status, score, scripted,
+    query = f"""SELECT number, responses.id, speaker, form, item, "group", extra, status, score, scripted,
                       source, cluster, coalesce(results.reason, '') AS reason, review, duplicate_of,
                       iif(final, decision, NULL) AS decision, iif(final, NULL, decision) AS rating,
                       coalesce(outcomes.reason, '') AS decision_reason,
+                      {CANDIDATE_DECISION} AS candidate_decision,
                       (SELECT json_group_object(partner_id, kind) FROM partners
                        WHERE partners.response = number) AS partners
                FROM json_each(?) AS wanted CROSS JOIN responses ON number = wanted.value

@@ -31,17 +31,19 @@ def erase(store: Store, speaker: str) -> int:
 
 def rows(store: Store, extras: Sequence[str]) -> Iterator[list[object]]:
     """`COLUMNS` and then the user's own, by name. The status is that of the strongest answer."""
-    query = f"""SELECT person, {TYPED_NAME} AS name, status, results.reason, strength, extra, NULL AS file,
-                       decision, outcomes.reason AS decision_reason
+    query = f"""SELECT responses.person, {TYPED_NAME} AS name, status, results.reason, strength, extra,
+                       NULL AS file, coalesce(candidates.decision, outcomes.decision) AS decision,
+                       coalesce(candidates.reason, outcomes.reason) AS decision_reason
                 FROM responses JOIN texts USING (number) LEFT JOIN results USING (number)
                 LEFT JOIN outcomes ON response = number
+                LEFT JOIN candidates ON candidates.person = responses.person AND decided
                 UNION ALL
                 SELECT person, speaker, '{SKIPPED}', reason, -2, extra, name, NULL, NULL FROM skipped_files
-                ORDER BY person, strength DESC"""
+                ORDER BY 1, strength DESC"""
     for _, group in groupby(store.execute(query), key=lambda row: row["person"]):
         theirs = list(group)
         files = [row["file"] for row in theirs if row["file"]]
-        # One confirmed answer is what a teacher must see. Else it is what was said of the strongest.
+        # Short of a decision on the student, one confirmed answer counts, or else the strongest.
         decided = next((row for row in theirs if row["decision"] == "plagiarized"), theirs[0])
         own: dict[str, dict[str, None]] = defaultdict(dict)
         for row in theirs:

@@ -11,6 +11,8 @@ _EVIDENCE = """CASE status
         SELECT coalesce(json_extract(shared, '$[0]'), json_extract(common, '$[0]')) FROM members
         WHERE members.cluster = responses.cluster AND response_id = iif(twin, duplicate_of, responses.id))
     END"""
+#: What a supervisor has decided about the speaker of a row of `responses`, while that stands.
+CANDIDATE_DECISION = "(SELECT decision FROM candidates WHERE person = responses.person AND decided)"
 #: The columns of results.csv, each with its SQL.
 COLUMNS = {
     "id": "responses.id", "status": "status", "score": "round(score, 8)", "source": "source",
@@ -29,6 +31,7 @@ COLUMNS = {
     "partners": "(SELECT group_concat(partner_id, '; ') FROM partners WHERE partners.response = number)",
     "decision": "decision", "decision_reason": "outcomes.reason",
     "decided": "CASE final WHEN 1 THEN 'final' WHEN 0 THEN 'raters' END",
+    "candidate_decision": CANDIDATE_DECISION,
 }  # fmt: skip
 _WANTED = "json_each(?) AS wanted CROSS JOIN responses ON number = wanted.value"
 
