@@ -12,7 +12,7 @@ from speechplag.io.writing import write_table
 from speechplag.review.app import create_app
 from speechplag.run.store import accounts
 from speechplag.run.store.accounts import Account, Role
-from tests.review.exam import ROWS, SAMPLES, Visitor
+from tests.review.exam import CANNED, ROWS, SAMPLES, VARIED_ROWS, VARIED_SOURCES, Visitor
 
 TOKEN = "the-secret-in-the-link"
 
@@ -95,6 +95,23 @@ def site(folder):
 def still(scored, tmp_path_factory):
     """One site for a module's tests that change nothing."""
     with serving(shutil.copytree(scored, tmp_path_factory.mktemp("still") / "run")) as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def varied(tmp_path_factory):
+    """A site with every kind of evidence that the exam lacks, for tests that decide nothing."""
+    folder = tmp_path_factory.mktemp("varied")
+    write_table(folder / "past.csv", ("id", "speaker", "transcript"), [("old", "Old Quuxhand", CANNED)])
+    run.score(folder / "autumn", folder / "past.csv")
+    write_table(folder / "bank.csv", ("id", "text"), VARIED_SOURCES.items())
+    rows = [(name, *row) for name, row in VARIED_ROWS.items()]
+    write_table(folder / "exam.csv", ("id", "speaker", "item", "audio", "transcript"), rows)
+    settings = run.RunSettings(
+        folder / "bank.csv", SAMPLES / "items.csv", asr=AsrSettings("tiny.en"), against=(folder / "autumn",)
+    )
+    run.score(folder / "run", folder / "exam.csv", settings=settings)
+    with serving(folder / "run") as site:
         yield site
 
 

@@ -55,6 +55,24 @@ RECITED, HONEST, WITH_MARKUP, TYPED, CLUSTERED, PARTNER, PAIRED, TOO_SHORT, BROK
 )
 TO_REVIEW = {1, 3, 4, 5, 6, 7, 8, 9}
 
+QUESTION = "Say who taught you, what was difficult about it, and how you use it today."
+_OPENING, _REST = SPOKEN["answer10"].split(". ", 1)
+VARIED_SOURCES = {"bicycles": f"{_OPENING}. {QUESTION} {_REST}"}
+EXAMINER = "Could you tell me a little more about the farm?"
+VARIED_ROWS = {
+    "written": ("Al Quuxley", "study", SAMPLES / "answer08.mp3", ""),
+    "original": ("Bea Quuxson", "place", SAMPLES / "answer01.mp3", ""),
+    "copy": ("Cal Quuxford", "place", SAMPLES / "answer01.mp3", ""),
+    "first item": ("Dot Quuxham", "place", "", COPIED),
+    "second item": ("Dot Quuxham", "skill", "", "Well. " + COPIED),
+    "examined": ("Eli Quuxby", "skill", "", f"Examiner: {EXAMINER}\nCandidate: {SPOKEN['answer07']}"),
+    "quoting": ("Fay Quuxton", "study", "", SPOKEN["answer05"]),
+    "reciting": ("Gil Quuxwell", "skill", "", f"Examiner: Go on.\nCandidate: {VARIED_SOURCES['bicycles']}"),
+    "inherited": ("Hal Quuxmann", "place", "", CANNED),
+}
+#: Each one's number.
+VARIED = {name: number for number, name in enumerate(VARIED_ROWS, 1)}
+
 
 def zipped(files):
     packed = io.BytesIO()

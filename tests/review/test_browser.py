@@ -18,6 +18,7 @@ from tests.review.exam import (
     ROWS,
     SAMPLES,
     SPOKEN,
+    VARIED,
     WITH_MARKUP,
     table,
     zipped,
@@ -25,6 +26,8 @@ from tests.review.exam import (
 
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 360, "height": 740}
 LEAD_IN = 0.3
+#: Where Chromium draws an audio element's button.
+PLAY = {"x": 26, "y": 18}
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +58,7 @@ def sign_in(page, site, name, role):
     page.get_by_label("Password").fill(password)
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="Queue")).to_be_visible()
+    return password
 
 
 def played_from(page, action):
@@ -114,6 +118,93 @@ def test_a_rater_listens_and_decides_by_keyboard_and_a_supervisor_adjudicates_an
     assert [(row["id"], row["label"], row["decided"]) for row in rows] == [(ROWS[0][0], "0", "final")]
 
 
+def opened(page, site, number):
+    page.goto(site.link)
+    page.goto(f"{site.origin}/responses/{number}")
+
+
+def save_by_enter(page, site, number):
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    return decisions_on(site.store, number)[-1]
+
+
+@pytest.mark.parametrize("chosen_by", ["key", "click"])
+def test_arrows_scroll_and_leave_the_verdict_alone(page, site, chosen_by):
+    opened(page, site, RECITED)
+    if chosen_by == "key":
+        page.keyboard.press("1")
+    else:
+        page.locator("[value=plagiarized]").click()
+    for key in ("ArrowDown", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(page.locator("html")).not_to_have_js_property("scrollTop", 0)
+    page.keyboard.press("r")
+    page.keyboard.type("tem")
+    decision = save_by_enter(page, site, RECITED)
+    assert (decision.verdict, decision.reason) == ("plagiarized", "template")
+
+
+def test_the_keys_work_after_clicks_on_the_player_and_the_speed_is_kept(page, site):
+    opened(page, site, RECITED)
+    audio = page.locator("audio")
+    page.get_by_label("Speed").select_option("1.5")
+    for click in (page.get_by_role("button", name="Passage 1").click, lambda: audio.click(position=PLAY)):
+        click()
+        expect(audio).to_have_js_property("paused", False)
+        page.keyboard.press("Space")
+        expect(audio).to_have_js_property("paused", True)
+    page.keyboard.press("2")
+    assert save_by_enter(page, site, RECITED).verdict == "not_plagiarized"
+    page.goto(f"{site.origin}/responses/{HONEST}")
+    played_from(page, page.locator(".waveform").click)
+    expect(audio).to_have_js_property("playbackRate", 1.5)
+
+
+def test_a_note_is_kept_through_signing_in_again_and_is_never_cut(page, site):
+    password = sign_in(page, site, "rater", Role.RATER)
+    page.goto(f"{site.origin}/responses/{RECITED}")
+    note = page.get_by_label("Note")
+    page.keyboard.type("1n")
+    page.keyboard.insert_text("x" * 5010)
+    expect(page.get_by_text("this one has 10 too many")).to_be_visible()
+    expect(note).to_have_value("x" * 5010)
+    note.fill("an hour of listening")
+    site.store.db.execute("UPDATE tokens SET expires = 0")
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Sign in again").click()
+    page.get_by_label("Name").fill("rater")
+    page.get_by_label("Password").fill(password)
+    page.keyboard.press("Enter")
+    expect(note).to_have_value("an hour of listening")
+    page.wait_for_load_state()
+    decision = save_by_enter(page, site, RECITED)
+    assert (decision.verdict, decision.note) == ("plagiarized", "an hour of listening")
+    page.wait_for_load_state()
+    assert page.evaluate("sessionStorage.length") == 0
+
+
+def test_on_a_phone_the_verdicts_are_in_view_and_the_player_has_room(page, still):
+    page.set_viewport_size(PHONE)
+    opened(page, still, RECITED)
+    for control in (page.get_by_role("radio", name="Unsure"), page.get_by_role("button", name="Save")):
+        expect(control).to_be_in_viewport(ratio=1)
+    assert page.locator("audio").bounding_box()["width"] > 0.8 * PHONE["width"]
+
+
+def test_written_sentences_and_both_copies_of_a_recording_can_be_played(page, varied):
+    opened(page, varied, VARIED["written"])
+    sentences = varied.store.entry("written").result.style.sentences
+    start = played_from(page, page.get_by_role("button", name=f"Sentence {len(sentences)}").click)
+    assert start == pytest.approx(max(0, sentences[-1].start_time - LEAD_IN), abs=0.05)
+    page.goto(f"{varied.origin}/responses/{VARIED['copy']}")
+    for playing, resting in ((0, 1), (1, 0)):
+        page.locator(".waveform").nth(playing).click()
+        expect(page.locator("audio").nth(playing)).to_have_js_property("readyState", 4)
+        expect(page.locator("audio").nth(playing)).to_have_js_property("paused", False)
+        expect(page.locator("audio").nth(resting)).to_have_js_property("paused", True)
+
+
 def test_a_teacher_uploads_a_zip_and_lands_in_the_queue(page, empty_site, tmp_path):
     files = {
         "Ana Quuxley_101_assignsubmission_file/talk.mp3": (SAMPLES / "answer04.mp3").read_bytes(),
@@ -158,7 +249,7 @@ def test_an_appeal_file_plays_and_prints_with_no_server_and_keeps_markup_as_text
 
 
 @pytest.mark.parametrize(("size", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "phone"])
-def test_every_page_passes_axe_and_fits_the_screen(page, site, tmp_path, size, scheme):
+def test_every_page_passes_axe_and_fits_the_screen(page, site, varied, tmp_path, size, scheme):
     owner = site.owner()
     site.signed_in("rater").decide(RECITED, "unsure", "a note")
     owner.decide(RECITED, "plagiarized")
@@ -168,9 +259,12 @@ def test_every_page_passes_axe_and_fits_the_screen(page, site, tmp_path, size, s
     cluster = site.store.value("SELECT id FROM clusters")
     paths = ["/?status=all", "/clusters", f"/clusters/{cluster}", "/summary", "/upload", "/jobs/1", "/docs"]
     paths += ["/sign-in", "/nowhere", *(f"/responses/{n}" for n in (RECITED, HONEST, PAIRED, BROKEN))]
+    paths.append(f"/responses/{RECITED}/appeal")
     for name, path in {"report": "/export/report.html", "appeal": "/responses/1/appeal.html"}.items():
         (tmp_path / f"{name}.html").write_bytes(owner.get(path).content)
     addresses = [site.origin + path for path in paths] + [file.as_uri() for file in tmp_path.glob("*.html")]
+    addresses += [f"{varied.origin}/responses/{VARIED[name]}" for name in ("written", "copy", "reciting")]
+    page.goto(varied.link)
     page.set_viewport_size(size)
     page.emulate_media(color_scheme=scheme)
     page.goto(site.link)

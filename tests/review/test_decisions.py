@@ -1,8 +1,11 @@
 import re
+import shutil
 import sqlite3
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +21,7 @@ from speechplag.run.store.decisions import Standing, Verdict, decide, decisions_
 from speechplag.run.store.evidence import evidence_of
 from tests.review.exam import (
     CLUSTERED,
+    HONEST,
     PAIRED,
     RECITED,
     ROWS,
@@ -27,6 +31,7 @@ from tests.review.exam import (
     TYPED,
     hidden_fields,
     number_in,
+    said,
     table,
 )
 
@@ -82,6 +87,127 @@ def test_a_supervisor_gets_rated_responses_first_and_has_the_last_word(site):
     assert not standing_of(site.store, last).final
 
 
+YES, NO = "plagiarized", "not_plagiarized"
+
+
+def outcomes(site):
+    return {number: rest for number, *rest in site.store.execute("SELECT * FROM outcomes")}
+
+
+def test_a_supervisors_unsure_is_no_rating(site):
+    first, second, owner = site.signed_in("a"), site.signed_in("b"), site.owner()
+    owner.submit("/rules", double_rating="on")
+    first.decide(TYPED, YES, reason="recited")
+    owner.decide(TYPED, "unsure")
+    assert TYPED in second.listed(decided="waiting")
+    second.decide(TYPED, YES)
+    assert outcomes(site) == {TYPED: [YES, "recited", False]}
+    assert figures.overview(site.store).between_raters == figures.Agreement(1, 1, None)
+    assert len(table(owner.get("/export/labels.csv").content)) == 1
+
+
+def test_a_supervisor_withdraws_only_their_own_call(site):
+    first, second = site.signed_in("a", Role.SUPERVISOR), site.signed_in("b", Role.SUPERVISOR)
+    steps = [(second, YES, YES), (first, NO, NO), (second, "unsure", NO), (first, "unsure", None)]
+    for person, verdict, standing in steps:
+        person.decide(TYPED, verdict)
+        assert outcomes(site) == ({TYPED: [standing, "", True]} if standing else {})
+
+
+def test_a_rating_made_after_the_call_is_kept_but_not_counted(site):
+    early, late, owner = site.signed_in("a"), site.signed_in("b"), site.owner()
+    early.decide(TYPED, NO)
+    owner.decide(TYPED, YES)
+    for rater in (early, late):
+        rater.decide(TYPED, YES)
+    parts = [decision.part for decision in decisions_on(site.store, TYPED)]
+    assert parts == ["rating", "call", "after the call", "after the call"]
+    assert figures.overview(site.store).with_supervisor == figures.Agreement(1, 0, -1)
+
+
+def test_one_of_two_ratings_decides_nothing_and_each_rater_sees_their_own_work(site):
+    first, second, owner = site.signed_in("a"), site.signed_in("b"), site.owner()
+    work_through(first)
+    assert set(outcomes(site)) == TO_REVIEW
+    assert "The rules are saved" in owner.submit("/rules", double_rating="on").text
+    assert outcomes(site) == {} and table(owner.get("/export/labels.csv").content) == []
+    assert said(first.get("/").text, ".progress") == "None needs you · 0 of 8 decided"
+    assert said(second.get("/").text, ".progress") == "8 need you · 0 of 8 decided"
+    assert said(first.get("/").text, ".standing") == " ".join(["You: plagiarized"] * 8)
+    assert said(second.get("/").text, ".standing") == " ".join(["Needs you"] * 8)
+    assert (set(first.listed(decided="own")), first.listed(decided="waiting")) == (TO_REVIEW, [])
+    assert (second.listed(decided="own"), set(second.listed(decided="waiting"))) == ([], TO_REVIEW)
+
+
+def test_a_supervisors_skip_reaches_every_response_and_comes_round(site):
+    rater, owner = site.signed_in("rater"), site.owner()
+    order = owner.listed()
+    for number in (order[2], order[5]):
+        rater.decide(number, YES)
+    rater.submit("/sign-out")
+    seen = [owner.take_next()]
+    for _ in order:
+        seen.append(number_in(owner.submit("/next", after=seen[-1])))
+    rated = [order[2], order[5]]
+    assert seen == [*rated, *(number for number in order if number not in rated), order[2]]
+
+
+def test_the_end_of_a_list_says_what_was_saved_and_what_is_left(site):
+    owner = site.owner()
+    *others, last = owner.listed()
+    for number in others:
+        owner.decide(number, YES)
+    skipped = said(owner.submit("/next", after=last).text)
+    assert "1 response here still needs you" in skipped and "Nothing more" not in skipped
+    assert f"Saved: response {last}, unsure Nothing more" in said(owner.decide(last, "unsure").text)
+    assert "changed from unsure to not plagiarized" in said(owner.decide(last, NO).text)
+
+
+def test_a_note_that_is_too_long_comes_back_whole_with_its_verdict_and_reason(site):
+    refused = site.owner().decide(TYPED, NO, "x" * 5001, reason="taught phrase")
+    assert refused.status_code == 422 and not decisions_on(site.store, TYPED)
+    for kept in ("x" * 5001, f'value="{NO}" required checked', 'value="taught phrase" selected'):
+        assert kept in refused.text
+
+
+def test_exports_have_the_reason_the_status_seen_and_the_inputs_own_columns(site):
+    owner = site.owner()
+    assert owner.decide(TYPED, YES, reason="a whim").status_code == 422
+    owner.decide(TYPED, NO, reason="the task's words")
+    owner.decide(HONEST, NO)
+    remove_source(site.folder / "sources.csv", "studying-together")
+    run.score(site.folder)
+    columns = ("decided_status", "queued", "decision_reason", "email")
+    assert [[row[name] for name in columns] for row in table(owner.get("/export/labels.csv").content)] == [
+        ["clear", "0", "", "quux1@example.org"],
+        ["flagged", "1", "the task's words", "quux3@example.org"],
+    ]
+    first, _ = table(owner.get("/export/history.csv").content)
+    wanted = {"role": "supervisor", "decision_reason": "the task's words", "email": "quux3@example.org"}
+    assert (wanted | {"counts_as": "call"}).items() <= first.items()
+
+
+def test_version_1_decisions_get_their_roles_and_are_added_up_again(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "run/version1/run.zip", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "run.sqlite")) as db, db:
+        # That version took a supervisor's "unsure" for a second rating.
+        db.execute(
+            """INSERT INTO decisions
+               (response, account, final, verdict, note, status, signature, subject, evidence)
+               SELECT response, 'owner', 0, 'unsure', '', status, signature, subject, evidence
+               FROM decisions WHERE NOT final"""
+        )
+        db.execute("UPDATE standings SET raters = 2, verdict = 'disputed' WHERE NOT final")
+    with run.Store(tmp_path) as store:
+        assert store.column("SELECT role FROM decisions ORDER BY number") == [
+            "rater",
+            "supervisor",
+            "supervisor",
+        ]
+        found = store.execute("SELECT id, decision, final FROM outcomes JOIN responses ON number = response")
+        assert set(map(tuple, found)) == {("bread", YES, False), ("garden-2", NO, True)}
+
+
 def test_a_form_sent_twice_counts_once_but_a_changed_mind_is_added(site):
     rater = site.signed_in("rater")
     form = hidden_fields(rater.get(f"/responses/{TYPED}"))
@@ -97,6 +223,7 @@ def test_the_store_refuses_to_change_a_decision(site):
     for change in (
         "UPDATE decisions SET verdict = ''",
         "UPDATE decisions SET note = 'x'",
+        "UPDATE decisions SET reason = 'recited'",
         "DELETE FROM decisions",
     ):
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):

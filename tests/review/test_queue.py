@@ -1,12 +1,15 @@
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from speechplag import run
+from speechplag.records import Response
 from speechplag.run.store import queue
 from speechplag.run.store.queue import Filters
-from tests.review.exam import ROWS, TO_REVIEW, table
+from tests.review.exam import ROWS, TO_REVIEW, said, table
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +38,14 @@ def test_the_queue_has_the_order_of_the_results_table(still, owner):
         ({"search": "quuxby"}, {5}),
         ({"search": "%"}, set()),
         ({"search": "#4"}, {4}),
+        ({"search": "#2"}, {2}),
+        ({"search": "response 10", "status": "flagged"}, {10}),
+        ({"search": "pigeon"}, {8, 9}),
+        ({"search": "wicker baskets"}, {8, 9}),
+        ({"search": "QUUX3@"}, {4}),
+        ({"column": "email", "value": " Quux4@example.org"}, {5}),
+        ({"value": "quux4@example.org"}, {5}),
+        ({"column": "centre", "value": "quux4@example.org"}, set()),
         ({"search": "#" + "9" * 30}, set()),
         ({"decided": "yes"}, set()),
         ({"decided": "no"}, TO_REVIEW),
@@ -46,7 +57,8 @@ def test_filters(owner, filters, numbers):
 
 def test_a_search_with_many_hits_finds_the_same(owner, monkeypatch):
     few = owner.listed(status="all", search="the")
-    monkeypatch.setattr("speechplag.run.store.filters._FEW_HITS", 2)
+    monkeypatch.setattr("speechplag.run.store.filters._FEW_HITS", 1)
+    assert owner.listed(column="email", value="quux4@example.org") == [5]
     assert len(few) > 2
     assert owner.listed(status="all", search="the") == few
 
@@ -54,7 +66,47 @@ def test_a_search_with_many_hits_finds_the_same(owner, monkeypatch):
 @given(st.text(max_size=20) | st.text('"*():^-+ ANDORNEAR#²\0%_!', max_size=12))
 def test_any_search_is_only_text(still, search):
     rows = queue.page_of(still.store, Filters(search=search), by_name=True).rows
-    assert {row.number for row in rows} <= TO_REVIEW
+    assert {row.number for row in rows} <= TO_REVIEW | {Filters(search=search).number}
+
+
+def test_a_rater_finds_a_response_by_its_number_but_not_by_the_inputs_columns(still):
+    rater = still.signed_in("blind")
+    assert rater.listed(search="2") == [2]
+    assert rater.listed(search="quux3@") == []
+    assert set(rater.listed(column="email", value="quux4@example.org")) == TO_REVIEW
+    assert "quux" not in rater.get("/").text.lower()
+
+
+def test_a_changed_cell_is_found_by_its_new_value(site):
+    (response,) = site.store.responses([ROWS[3][0]])
+    run.add(site.store, [replace(response, extra={"centre": "Leeds"})], replace=True)
+    owner = site.owner()
+    assert owner.listed(status="all", column="centre", value="leeds") == [4]
+    assert owner.listed(status="all", search="quux3@") == []
+
+
+def test_the_tabs_count_what_fits_the_filters(owner, monkeypatch):
+    tabs = said(owner.get("/", params={"item": "skill"}).text, ".tabs")
+    assert tabs.startswith("To review 3 Matches a source 1 Shares wording 2 ") and tabs.endswith("All 3")
+    monkeypatch.setattr(queue, "MOST_TALLIED", 2)
+    assert not re.search(r"\d", said(owner.get("/", params={"item": "skill"}).text, ".tabs"))
+
+
+def test_a_page_past_the_end_says_so(owner):
+    assert "This list ends before page 3" in owner.get("/?page=3").text
+
+
+def test_a_response_leads_back_to_its_list_and_is_titled_by_name_where_names_are_seen(still, owner):
+    page = owner.get("/responses/4?status=all&item=study&page=2").text
+    assert '<a href="/?status=all&amp;item=study&amp;page=2">Back to the list' in page
+    assert said(page, "h1").startswith("Di Quuxham_4")
+    assert said(still.signed_in("nameless").get("/responses/4").text, "h1").startswith("Response 4")
+
+
+def test_the_queue_says_when_there_is_no_bank(empty_site, owner):
+    run.add(empty_site.store, [Response("one", transcript=ROWS[3][3])])
+    assert "There is no bank" in empty_site.owner().get("/").text
+    assert "There is no bank" not in owner.get("/").text
 
 
 def test_pages_cover_the_queue_once(still, owner):

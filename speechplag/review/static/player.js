@@ -34,6 +34,8 @@ function connect(player) {
   const timeAt = (offset) => (times.findLast(([at]) => at <= offset) ?? [0, 0])[1];
   const words = [...(transcript?.querySelectorAll("[data-at]") ?? [])];
   const starts = new Map(words.map((word) => [word, timeAt(Number(word.dataset.at))]));
+  // Where channels were heard apart, the transcript is not in the order of time.
+  words.sort((a, b) => starts.get(a) - starts.get(b));
   let stopAt = Infinity;
   let spoken;
 

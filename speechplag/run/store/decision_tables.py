@@ -9,8 +9,7 @@ from speechplag.io.writing import write_table
 from speechplag.run.store import Store
 from speechplag.run.store.decisions import Verdict
 from speechplag.run.store.evidence import is_playable
-from speechplag.run.store.facts import Fact
-from speechplag.run.store.own_columns import told_apart
+from speechplag.run.store.own_columns import own_columns
 from speechplag.run.store.rows import response_from_row
 
 _LABEL_HEADER = (
@@ -42,9 +41,9 @@ def write_history(store: Store, path: Path) -> None:
 
 def _write(store: Store, path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Each row ends in the JSON of its own columns."""
-    extras = store.list_fact(Fact.EXTRA_COLUMNS)
-    filled = ([*cells, *map(json.loads(extra).get, extras)] for *cells, extra in rows)
-    write_table(path, [*header, *told_apart(extras, header)], filled)
+    own = own_columns(store, header)
+    filled = ([*cells, *map(json.loads(extra).get, own)] for *cells, extra in rows)
+    write_table(path, [*header, *own.values()], filled)
 
 
 def _labelled(store: Store) -> Iterator[tuple[Any, ...]]:
