@@ -2,7 +2,7 @@
 
     python -m scripts.crash --kills 1000
 
-A round kills one command up to four times, lets it finish, and compares what it leaves with an undisturbed
+A round kills one command up to six times, lets it finish, and compares what it leaves with an undisturbed
 round. It needs Linux and the `test` extra, and works in a temporary folder with a cache of its own.
 """
 
@@ -19,6 +19,8 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from random import Random
+
+from threadpoolctl import threadpool_limits
 
 import speechplag.review
 from scripts.crash import scenarios
@@ -38,7 +40,7 @@ SCENARIOS: dict[str, tuple[type[Scenario], float]] = {
     "migration": (scenarios.Migration, 0.14),
     "recordings": (scenarios.Recordings, 0.02),
 }
-_KILLS_A_ROUND = 4
+_KILLS_A_ROUND = 6
 _DAMAGE = 0.25
 #: The recognizer and WordNet's tables are slow to build again, so they are damaged once in so many kills.
 _MODELS_EVERY = 250
@@ -65,30 +67,29 @@ class Trial:
         self.log.write_text("")
         with chdir(self.work):
             self.scenario.begin_round()
-            for _ in range(kills):
+            for attempt in range(1, kills + 1):
                 if chance.random() < _DAMAGE:
-                    tally["damaged"] += damage_one_of(
-                        list(map(cache_folder, ("banks", "transcripts"))), chance
-                    )
-                if not self._kill(chance):
+                    parts = [cache_folder("banks"), cache_folder("transcripts")]
+                    tally["damaged"] += damage_one_of(parts, chance)
+                # Each attempt has less left to do, so its kill must come sooner.
+                if not self._kill(chance, reach=attempt**-0.5):
                     break
                 tally[self.name] += 1
                 self.scenario.check_after_kill()
             self._finish()
 
-    def _kill(self, chance: Random) -> bool:
+    def _kill(self, chance: Random, reach: float) -> bool:
         """False if the work was done before the moment came."""
         if isinstance(self.scenario, Serve):
             if self.scenario.is_served():
                 return False
             self.scenario.serve(self.log, chance)
             return True
+        share = chance.uniform(0, reach)
         if chance.random() < 0.5:
-            status = Victim(self.scenario.command, self.log).wait(chance.uniform(0, self.seconds))
+            status = Victim(self.scenario.command, self.log).wait(share * self.seconds)
         else:
-            status = Victim(self.scenario.command, self.log, chance.randint(1, self.steps)).wait(
-                _HANG_SECONDS
-            )
+            status = Victim(self.scenario.command, self.log, 1 + int(share * self.steps)).wait(_HANG_SECONDS)
         require(status in (0, -9), f"it ended with {status}")
         return status != 0
 
@@ -101,6 +102,10 @@ class Trial:
         self.scenario.check_finished(self.log.read_text())
         left = [path for path in Path().rglob("*.partial") if path.is_file() or any(path.glob("files/*"))]
         left += filter(Path.is_file, Path(tempfile.gettempdir()).rglob("*"))
+        left = list(map(str, left))
+        # Or every later round would fail too.
+        for path in Path(tempfile.gettempdir()).glob("*"):
+            shutil.move(path, self.work)
         require(not left, f"temporary files were left: {left}")
         outcome = self.scenario.outcome()
         if not self.expected:
@@ -124,6 +129,7 @@ def prepare(names: list[str], root: Path) -> list[Trial]:
     shutil.copytree(wordnet, cache_folder() / "wordnet")
     (root / "tmp").mkdir()
     os.environ["TMPDIR"] = tempfile.tempdir = str(root / "tmp")
+    threadpool_limits(1)  # On inputs this small, more threads only spin.
     return trials
 
 

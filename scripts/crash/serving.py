@@ -39,7 +39,9 @@ class Serve(Scenario):
         """Send all that was not acknowledged yet. With `chance`, the server is killed in the middle."""
         start = log.stat().st_size
         server = Victim(("serve", "run", "--port", "0"), log)
-        with ThreadPoolExecutor(2) as senders, httpx.Client(timeout=_PATIENCE, trust_env=False) as client:
+        # Plain HTTP needs no certificates, and loading them is slow.
+        client = httpx.Client(timeout=_PATIENCE, trust_env=False, verify=False)
+        with ThreadPoolExecutor(2) as senders, client:
             try:
                 client.base_url, token = _announced(server, log, start)
                 client.get("/enter", params={"token": token})
