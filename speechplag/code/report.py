@@ -1,11 +1,13 @@
 """A page that shows the best pairs side by side. It is one file, and loads nothing."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from pathlib import Path
 
 from speechplag.code.comparison import Pair, RankedPairs
+from speechplag.code.groups import group_files
 from speechplag.code.matches import LineMatch
 from speechplag.code.pairs import FEATURES
 from speechplag.pages import environment, write_page
@@ -38,7 +40,7 @@ def write_report(path: str | os.PathLike[str], comparison: RankedPairs) -> None:
     texts = {file.id: file.text for file in comparison.folder.files}
     links, groups = _linked(comparison)
     unmarked = (pair for pair in comparison if not pair.reused)
-    chosen = [*links[:MOST_SHOWN], *islice(unmarked, max(FEWEST_SHOWN - len(links), 0))]
+    chosen = [*links, *islice(unmarked, max(FEWEST_SHOWN - len(links), 0))]
     shown = [_shown(pair, comparison.matches(pair), texts) for pair in chosen]
     template = environment("speechplag.code").get_template("code.html")
     page = template.render(comparison=comparison, shown=shown, groups=groups, meanings=FEATURES)
@@ -46,22 +48,18 @@ def write_report(path: str | os.PathLike[str], comparison: RankedPairs) -> None:
 
 
 def _linked(comparison: RankedPairs) -> tuple[list[Pair], list[list[str]]]:
-    """The highest marked pairs that suffice to join each group of files, and the groups, largest first.
+    """The marked pairs that stand for the groups of files, highest first, and the groups.
 
     Thirty copies of one program make 435 pairs, which would crowd every other pair off the page.
     """
-    links: list[Pair] = []
-    group_of: dict[str, list[str]] = {}
-    for pair in takewhile(lambda pair: pair.score >= comparison.model.threshold, comparison):
-        if not pair.reused:
-            continue
-        smaller, larger = sorted((group_of.setdefault(name, [name]) for name in (pair.a, pair.b)), key=len)
-        if smaller is not larger:
-            links.append(pair)
-            larger += smaller
-            group_of |= dict.fromkeys(smaller, larger)
-    groups = [sorted(group) for name, group in group_of.items() if name == group[0]]
-    return links, sorted(groups, key=len, reverse=True)
+
+    def marked() -> Iterator[Pair]:
+        high = takewhile(lambda pair: pair.score >= comparison.model.threshold, comparison)
+        return (pair for pair in high if pair.reused)
+
+    groups, places = group_files([(pair.a, pair.b) for pair in marked()])
+    shown = set(places[:MOST_SHOWN])
+    return [pair for place, pair in enumerate(marked()) if place in shown], groups
 
 
 def _shown(pair: Pair, matches: list[LineMatch], texts: dict[str, str]) -> ShownPair:

@@ -12,7 +12,7 @@ from speechplag.code.files import Code, CodeFile, read_code
 from speechplag.code.pairs import PairTable, measure_pairs, own_code
 from speechplag.code.reuse_model import METHODS, Forest, Logistic, ReuseModel, as_one_language
 from speechplag.errors import InputError
-from speechplag.io.columns import Columns
+from speechplag.io.columns import Columns, yes_or_no
 from speechplag.io.files import plain_name
 from speechplag.io.tables import read_table
 
@@ -20,7 +20,6 @@ TRAINABLE = METHODS[:3]
 FEWEST_PAIRS = 5
 #: Beyond this many, the other pairs are sampled and weighted to stand for all.
 _MOST_OTHER_PAIRS = 200_000
-_MARKS = {"1": True, "yes": True, "true": True, "0": False, "no": False, "false": False}
 
 
 def train_reuse(
@@ -74,9 +73,9 @@ def read_pairs(path: Path) -> list[tuple[str, str]]:
     pairs = []
     for row in read_table(path, Columns((("a",), ("b",)), optional=("reused",))).rows:
         mark = row.cells.get("reused", "1")
-        if mark.lower() not in _MARKS:
+        if (is_reused := yes_or_no(mark)) is None:
             raise InputError(f"{path}, row {row.number}: reused must be 0 or 1, not {mark[:40]!r}")
-        if _MARKS[mark.lower()]:
+        if is_reused:
             pairs.append((row.cells.get("a", ""), row.cells.get("b", "")))
     return pairs
 
