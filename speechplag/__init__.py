@@ -9,8 +9,9 @@ from speechplag.version import __version__
 if TYPE_CHECKING:
     from speechplag.detector import Detector
     from speechplag.evaluation.protocol import evaluate
+    from speechplag.frames import to_frame
     from speechplag.records import Passage, Response, Result, Source, Status
-    from speechplag.training.recipe import train
+    from speechplag.training.train import train
 
 __all__ = [
     "Detector",
@@ -22,10 +23,16 @@ __all__ = [
     "Status",
     "__version__",
     "evaluate",
+    "to_frame",
     "train",
 ]
 
-_MODULES = {"Detector": "detector", "evaluate": "evaluation.protocol", "train": "training.recipe"}
+_MODULES = {
+    "Detector": "detector",
+    "evaluate": "evaluation.protocol",
+    "to_frame": "frames",
+    "train": "training.train",
+}
 
 
 def __getattr__(name: str) -> Any:

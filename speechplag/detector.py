@@ -26,6 +26,7 @@ from speechplag.features.style import (
     scripted_threshold,
 )
 from speechplag.io.banks import read_items, read_sources
+from speechplag.io.frames import Frame
 from speechplag.io.responses import read_responses
 from speechplag.listening import listen
 from speechplag.lm.background import Background
@@ -43,9 +44,9 @@ class Detector:
     """Compares responses with known sources, and explains each verdict.
 
     Args:
-        sources: A bank's path, a mapping of id to text, `Source` records, or None for no bank.
+        sources: A bank's path, a DataFrame, a mapping of id to text, `Source` records, or None for no bank.
         model: A model's path, the name of a shipped one, or a `Model`. None is the default model.
-        items: A table's path, or a mapping of item to prompt or to `Item`. That text counts for nothing.
+        items: A table's path, a DataFrame, or a mapping of item to prompt or `Item`. It counts for nothing.
         asr_model: The Whisper model. It, `engine` and `device` are as in `asr.AsrSettings`.
         scripted: Also judge whether a response reads like written text.
         thesaurus: Take `wn_lin` from nltk's `lin_thesaurus`, if that is installed.
@@ -56,9 +57,9 @@ class Detector:
 
     def __init__(
         self,
-        sources: PathLike | Mapping[str, str] | Iterable[Source] | None,
+        sources: PathLike | Frame | Mapping[str, str] | Iterable[Source] | None,
         model: PathLike | Model | None = None,
-        items: PathLike | Mapping[str, str | Item] | None = None,
+        items: PathLike | Frame | Mapping[str, str | Item] | None = None,
         *,
         asr_model: str = "base.en",
         engine: str = "fast",
@@ -88,7 +89,7 @@ class Detector:
 
     @cached_property
     def _style_model(self) -> StyleModel:
-        return load_style_model()
+        return self.model.style or load_style_model()
 
     @cached_property
     def model(self) -> Model:
@@ -122,7 +123,7 @@ class Detector:
 
     def check_many(
         self,
-        responses: Iterable[Response | PathLike],
+        responses: Iterable[Response | PathLike] | Frame,
         *,
         refine: bool = True,
         background: Background | None = None,
@@ -131,7 +132,7 @@ class Detector:
         """Score a batch of responses against the bank.
 
         Args:
-            responses: `Response` records, or paths of recordings, folders, ZIPs and tables.
+            responses: A DataFrame, `Response` records, or paths of recordings, folders, ZIPs and tables.
             refine: Learn from the batch itself, if it is large enough, what is common phrasing and how
                 many answers are scripted.
             background: What `fit_background` learnt from another batch, to use instead.
@@ -271,9 +272,9 @@ class Detector:
         return "|".join(f"{name}:{value}" for name, value in parts.items())
 
 
-def _as_sources(sources: PathLike | Mapping[str, str] | Iterable[Source] | None) -> list[Source]:
-    if isinstance(sources, str | os.PathLike):
-        return list(read_sources(Path(sources)))
+def _as_sources(sources: PathLike | Frame | Mapping[str, str] | Iterable[Source] | None) -> list[Source]:
+    if isinstance(sources, str | os.PathLike | Frame):
+        return read_sources(sources)
     if isinstance(sources, Mapping):
         return [Source(str(name), text) for name, text in sources.items()]
     records = list(sources or ())
@@ -282,17 +283,17 @@ def _as_sources(sources: PathLike | Mapping[str, str] | Iterable[Source] | None)
     return records
 
 
-def _as_responses(inputs: Iterable[Response | PathLike], unpack_to: Path) -> Iterator[Response]:
-    for each in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
+def _as_responses(inputs: Iterable[Response | PathLike] | Frame, unpack_to: Path) -> Iterator[Response]:
+    for each in [inputs] if isinstance(inputs, str | os.PathLike | Frame) else inputs:
         if isinstance(each, Response):
             yield each
         else:
-            yield from read_responses([Path(each)], unpack_to=unpack_to).responses
+            yield from read_responses(each, unpack_to=unpack_to).responses
 
 
-def _as_items(items: PathLike | Mapping[str, str | Item] | None) -> dict[str, Item]:
-    if isinstance(items, str | os.PathLike):
-        return read_items(Path(items))
+def _as_items(items: PathLike | Frame | Mapping[str, str | Item] | None) -> dict[str, Item]:
+    if isinstance(items, str | os.PathLike | Frame):
+        return read_items(items)
     return {str(name): Item(item) if isinstance(item, str) else item for name, item in (items or {}).items()}
 
 

@@ -6,13 +6,15 @@ every call, which a bootstrap's thousands of calls cannot afford.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from math import sqrt
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import binomtest
 
 _BOOTSTRAP_DRAWS = 1000
+_Z = NormalDist().inv_cdf(0.975)
 
 
 def _ratio(part: float, whole: float) -> float:
@@ -66,10 +68,41 @@ def average_precision(labels: np.ndarray, ranks: np.ndarray, weights: np.ndarray
     return _ratio(np.sum(precision * gains), gains.sum())
 
 
-def wilson_interval(count: int, total: int) -> tuple[float, float]:
-    """The 95% interval of a proportion. Unlike a bootstrap's, it is not empty when the count is 0."""
-    low, high = binomtest(count, total).proportion_ci(method="wilson") if total else (0, 1)
-    return float(low), float(high)
+def wilson_interval(count: float, total: float) -> tuple[float, float]:
+    """The 95% interval of a proportion. Unlike a bootstrap's, it is not empty when the count is 0.
+
+    scipy's takes whole counts only, and average precision is a share of the cases that is not whole.
+    """
+    if not total:
+        return 0.0, 1.0
+    middle = (count + _Z**2 / 2) / (total + _Z**2)
+    reach = _Z / (total + _Z**2) * sqrt(max(0, count * (total - count)) / total + _Z**2 / 4)
+    return (middle - reach if count else 0.0), (middle + reach if count < total else 1.0)
+
+
+def count_intervals(counts: Confusion) -> dict[str, tuple[float, float]]:
+    """Wilson's intervals for the figures of a `Confusion`, which hold with few mistakes or none.
+
+    F1 and kappa rise with the share that is caught among the responses that are cases or flagged.
+    """
+    wrong = counts.missed + counts.false_flags
+    involved, missed_share = counts.caught + wrong, counts.missed / wrong if wrong else 0.5
+    low, high = (
+        Confusion(
+            share * involved,
+            (1 - share) * involved * missed_share,
+            (1 - share) * involved * (1 - missed_share),
+            counts.cleared,
+        )
+        for share in wilson_interval(counts.caught, involved)
+    )
+    return {
+        "precision": wilson_interval(counts.caught, counts.caught + counts.false_flags),
+        "recall": wilson_interval(counts.caught, counts.caught + counts.missed),
+        "false_flag_rate": wilson_interval(counts.false_flags, counts.false_flags + counts.cleared),
+        "f1": (low.f1, high.f1),
+        "kappa": (low.kappa, high.kappa),
+    }
 
 
 @dataclass(frozen=True, slots=True)

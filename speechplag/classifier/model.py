@@ -12,8 +12,10 @@ from pydantic import Field, model_validator
 
 from speechplag.classifier.explain import explain_trees, reading
 from speechplag.classifier.operating import Curve, OperatingPoint, check_prevalence
+from speechplag.classifier.record import Training
 from speechplag.classifier.scorer import EVIDENCE, CalibratedTrees, feature_table
-from speechplag.io.modelfile import ModelFile, Part, shipped
+from speechplag.features.style.model import StyleModel
+from speechplag.io.modelfile import ModelFile, shipped
 
 #: Delivery may multiply or divide the odds that the wording gives by this much and no more. It can then
 #: tip a doubtful passage, but neither flag a fluent speaker nor excuse a hesitant reciter.
@@ -37,23 +39,11 @@ def any_measured(table: np.ndarray) -> np.ndarray:
     return ~np.isnan(table).all(axis=1)
 
 
-class Training(Part):
-    """What a model was fitted on."""
-
-    plagiarized: Annotated[int, Field(gt=0)]
-    honest: Annotated[int, Field(gt=0)]
-    #: Responses that were given but left out.
-    unreadable: int = 0
-    unscorable: int = 0
-    note: str = ""
-
-    @property
-    def prevalence(self) -> float:
-        return self.plagiarized / (self.plagiarized + self.honest)
-
-
 class Model(ModelFile):
     FORMAT = "speechplag detector"
+    #: 2 added `style`, and the comparisons in `training`.
+    VERSION = 2
+    ALSO_READS = (1,)
 
     classifier: Classifier
     training: Training
@@ -71,6 +61,8 @@ class Model(ModelFile):
     #: Gives a change to the wording's log-odds, from the `delivery_features`. Only audio can train one.
     delivery: CalibratedTrees | None = None
     held_out: Curve
+    #: The style model, if it was fitted to the exam too. None stands for the shipped one.
+    style: StyleModel | None = None
 
     @model_validator(mode="after")
     def _names_its_columns(self) -> Self:
@@ -121,8 +113,11 @@ class Model(ModelFile):
         prevalence = self.prevalence if prevalence is None else prevalence
         check_prevalence(prevalence)
         threshold = probability(np.array(self.held_out.choose(point, prevalence) + self._shift(prevalence)))
-        changes = {"operating_point": point, "prevalence": prevalence, "threshold": float(threshold)}
-        return self.model_validate({name: getattr(self, name) for name in type(self).model_fields} | changes)
+        return self.changed(operating_point=point, prevalence=prevalence, threshold=float(threshold))
+
+    def changed(self, **fields: object) -> Self:
+        """A validated copy with other values in some fields. `model_copy` would keep the old signature."""
+        return self.model_validate({name: getattr(self, name) for name in type(self).model_fields} | fields)
 
     @property
     def cut(self) -> float:

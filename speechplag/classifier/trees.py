@@ -77,6 +77,18 @@ class Tree(Part):
         )
 
     @classmethod
+    def leaf(cls, value: float) -> Self:
+        """A tree that asks nothing."""
+        return cls(
+            feature=(LEAF,),
+            threshold=(0.0,),
+            missing_left=(False,),
+            left=(LEAF,),
+            right=(LEAF,),
+            value=(value,),
+        )
+
+    @classmethod
     def from_sklearn(cls, fitted: Any) -> Self:
         """Take a fitted classifier's `tree_`, to answer with the positive class's share."""
         left, right, share = fitted.children_left, fitted.children_right, fitted.value[:, 0, 1]

@@ -16,7 +16,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="the folder for metrics.json and report.html"
     )
-    add_training_options(parser)
+    add_training_options(parser, needs_bank=True)
     parser.add_argument(
         "--model", metavar="FILE", help="test this model as it is; also default, tree or paper"
     )
@@ -44,7 +44,12 @@ def run(args: argparse.Namespace) -> int:
     )
     counts, setup = evaluation.counts, evaluation.setup
     print(f"{'':<20}{'Precision':>10}{'Recall':>8}{'F1':>7}{'Average precision':>19}")
-    for name, row in (("speechplag", evaluation), ("The paper's method", evaluation.baseline)):
+    rows = {
+        "speechplag": evaluation,
+        "The shipped model": evaluation.shipped,
+        "The paper's method": evaluation.baseline,
+    }
+    for name, row in rows.items():
         if row:
             print(
                 f"{name:<20}{row.precision:10.3f}{row.recall:8.3f}{row.f1:7.3f}{row.average_precision:19.3f}"
@@ -58,6 +63,10 @@ def run(args: argparse.Namespace) -> int:
     for forecast in evaluation.forecasts:
         if forecast.prevalence == setup.prevalence:
             print(forecast)
+    if setup.from_queue:
+        print("The labels come from a run's queue, so these are not the rates of a whole sitting.")
+    if (called := evaluation.scripted.honest).total:
+        print(f"Called scripted: {called.count:,} of {called.total:,} honest responses ({called.rate:.2%}).")
     if setup.note:
         print(setup.note)
     print(f"Open {args.out / 'report.html'}. The figures are also in {args.out / 'metrics.json'}.")

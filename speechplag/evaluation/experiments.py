@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from speechplag.classifier import Model
+from speechplag.features.similarity import ALIGNED_FEATURES
 from speechplag.training.folds import HoldOut
-from speechplag.training.measuring import View, features_of
+from speechplag.training.measuring import PAPER_FAMILIES, View, features_of
 from speechplag.training.recipe import Recipe
 
 _FAMILY_NAMES = {"bleu": "BLEU", "lsa": "LSA", "wordnet": "WordNet", "passage": "passages"}
@@ -69,7 +70,14 @@ def plan_experiments(hold_out: HoldOut, families: Sequence[str]) -> dict[str, di
 
     def tuned(chosen: Sequence[str], *, quick: bool = True) -> Recipe:
         features, needs_passage = features_of(chosen), "passage" in chosen
-        return Recipe("tree", hold_out, features=features, needs_passage=needs_passage, quick=quick)
+        return Recipe(
+            "tree", hold_out, features=features, needs_passage=needs_passage, matched_only=True, quick=quick
+        )
+
+    def with_aligned(chosen: Sequence[str]) -> Recipe:
+        passages, wanted = tuned(["passage"]), {f"{name}_aligned" for name in features_of(chosen)}
+        kept = (name for name in passages.features if name in wanted or name not in ALIGNED_FEATURES)
+        return replace(passages, features=tuple(kept))
 
     names = {family: _FAMILY_NAMES.get(family, family) for family in families}
     bleu, full = features_of(["bleu"]), tuned(families, quick=False)
@@ -89,4 +97,9 @@ def plan_experiments(hold_out: HoldOut, families: Sequence[str]) -> dict[str, di
         },
         "A family added to BLEU, with a tuned tree": {"BLEU alone": tuned(["bleu"]), **added},
         "A family removed, with a tuned tree": {"all families": tuned(families), **removed},
+        "A family measured against the matched passage, added to the alignment's features": {
+            "alignment alone": with_aligned([]),
+            **{f"with aligned {names[family]}": with_aligned([family]) for family in PAPER_FAMILIES},
+            "with all three": with_aligned(PAPER_FAMILIES),
+        },
     }

@@ -11,8 +11,10 @@ from speechplag.detector import Detector
 from speechplag.evaluation.experiments import Method, Verdicts, judge, verdicts_of
 from speechplag.lm.background import Background
 from speechplag.records import Measurement, Response
+from speechplag.training.columns import true_source
+from speechplag.training.correction import Correction
 from speechplag.training.folds import Fold
-from speechplag.training.labelled import check_classes, true_source
+from speechplag.training.labelled import check_classes
 from speechplag.training.measuring import Measurer, View
 from speechplag.training.recipe import Recipe
 
@@ -65,7 +67,7 @@ class HeldOut:
 
 
 def run_folds(
-    measurer: Measurer, folds: Sequence[Fold], main: Recipe | Model, rivals: Collection[Method]
+    measurer: Measurer, folds: Sequence[Fold], main: Recipe | Correction | Model, rivals: Collection[Method]
 ) -> HeldOut:
     """Judge each fold's test side by a fixed model, or by one made from the fold's training side alone."""
     results = []
@@ -74,7 +76,7 @@ def run_folds(
         background = measurer.background_of(np.sort(np.concatenate([fold.test for fold in folds])))
         views = measurer.views(background)
     for fold in tqdm(folds, desc="Folds", disable=None if measurer.progress else True):
-        if isinstance(main, Recipe):
+        if not isinstance(main, Model):
             background = measurer.background_of(fold.train)
             views = measurer.views(background)
         train, test = [view.select(fold.train) for view in views], views[0].select(fold.test)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +14,18 @@ from speechplag.errors import InputError, ModelError
 from speechplag.evaluation.experiments import baseline_method, plan_experiments
 from speechplag.evaluation.heldout import run_folds
 from speechplag.evaluation.report import write_report
+from speechplag.evaluation.scripted import scripted_of
 from speechplag.evaluation.sharing import find_clusters, sharing_of
 from speechplag.evaluation.summary import Evaluation, Setup, summarize
+from speechplag.io.private import make_private_folder
 from speechplag.records import Response
+from speechplag.training.columns import are_decisions, come_from_queue
 from speechplag.training.folds import Fold, HoldOut, named_forms, on_forms, split
 from speechplag.training.labelled import Labelled, check_classes, hear_all, labels_of, note_on, read_labelled
-from speechplag.training.measuring import MEANINGS, Measurer, features_of
-from speechplag.training.recipe import Items, Recipe, Sources
+from speechplag.training.measuring import MEANINGS, Measurer
+from speechplag.training.recipe import Recipe
+from speechplag.training.style import styled
+from speechplag.training.train import Items, Sources, learner_for
 from speechplag.version import __version__
 
 
@@ -70,14 +74,14 @@ def evaluate(
         raise InputError(f"name test forms or hold out by {hold_out}, not both")
     fixed = None if model is None else _fixed_model(model, recipe)
     divide = split if fixed is None else _split_for_fixed_model
-    given = read_labelled(labelled)
+    detector = Detector(sources, items=items, thesaurus=thesaurus)
+    given = read_labelled(labelled, detector.sources)
     test_forms = named_forms(given, test_forms)
     # Hours of listening must not end in a message that the table alone could have given.
     divide(given, hold_out, folds, test_forms)
-    detector = Detector(sources, items=items, thesaurus=thesaurus)
     if out is not None:
         try:
-            Path(out).mkdir(parents=True, exist_ok=True)
+            make_private_folder(Path(out))
         except OSError as error:
             raise InputError(f"cannot make the folder {out}: {error.strerror}") from error
 
@@ -85,21 +89,25 @@ def evaluate(
     sides = divide(responses, hold_out, folds, test_forms)
     measurer = Measurer(detector, responses, alone=alone, progress=progress)
     kept_apart = sides[0].hold_out
-    planned = plan_experiments(kept_apart, measurer.families) if experiments and kept_apart else {}
+    from_queue = come_from_queue(responses)
+    is_planned = experiments and not from_queue
+    planned = plan_experiments(kept_apart, measurer.families) if is_planned and kept_apart else {}
     rivals = {method for named in planned.values() for method in named.values()}
     if kept_apart:
         rivals.add(baseline_method(measurer.families))
-    recipe = replace(recipe, features=features_of(measurer.families))
-    held_out = run_folds(measurer, sides, fixed or recipe, rivals)
+    held_out = run_folds(measurer, sides, fixed or learner_for(recipe, responses, measurer.families), rivals)
 
     tested, first = held_out.view.responses, held_out.folds[0].model
     assessable = held_out.view.select(held_out.view.scorable).responses
     sharing = sharing_of(tested, find_clusters(assessable, detector.items)) if cohort and not alone else None
+    flagged = {response.id for response in held_out.view.select(held_out.verdicts.flags).responses}
+    scripted = scripted_of(styled(Detector(None, first, detector.items), assessable), flagged, first.style)
     setup = Setup(
         model=fixed.signature if fixed else None,
         classifier=first.classifier,
         operating_point=str(first.operating_point),
-        prevalence=fixed.prevalence if fixed else prevalence,
+        prevalence=first.prevalence if fixed or are_decisions(responses) else prevalence,
+        from_queue=from_queue,
         hold_out=kept_apart,
         test_forms=test_forms,
         alone=alone,
@@ -109,7 +117,7 @@ def evaluate(
         speechplag=__version__,
         note=note_on(tested, note),
     )
-    evaluation = summarize(held_out, setup, planned, unreadable, sharing)
+    evaluation = summarize(held_out, setup, planned, unreadable, sharing, scripted)
     if out is not None:
         write_report(Path(out), evaluation, held_out, detector)
     return evaluation

@@ -17,7 +17,7 @@ from speechplag.evaluation.tree_diagram import draw, most_asked
 from speechplag.io.writing import write_table
 from speechplag.pages import environment, write_page
 from speechplag.pages.plots import Axis, Line, LinePlot
-from speechplag.training.labelled import true_source
+from speechplag.training.columns import true_source
 
 
 def write_report(folder: Path, evaluation: Evaluation, held_out: HeldOut, detector: Detector) -> None:
@@ -41,6 +41,8 @@ def _page(evaluation: Evaluation, held_out: HeldOut, detector: Detector) -> str:
     highest_rates = [
         each.false_flags.interval[1] for each in evaluation.groups.values() if each.false_flags.total
     ]
+    called = [evaluation.scripted, *evaluation.scripted.groups.values()]
+    highest_called = [each.honest.interval[1] for each in called if each.honest.total]
     methods = {"speechplag": held_out.verdicts}
     if baseline := held_out.rivals.get(baseline_method(evaluation.setup.families)):
         methods["The paper's method"] = baseline
@@ -51,6 +53,7 @@ def _page(evaluation: Evaluation, held_out: HeldOut, detector: Detector) -> str:
         precision_recall=_precision_recall(labels, methods),
         workload=_workload(labels, methods),
         group_axis=Axis.reaching("", max(highest_rates, default=1.0)),
+        scripted_axis=Axis.reaching("", max(highest_called, default=1.0)),
         model=model,
         wording_tree=draw(model, model.wording, model.wording_features),
         delivery_tree=model.delivery and draw(model, model.delivery, model.delivery_features),

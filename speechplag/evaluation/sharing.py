@@ -9,7 +9,7 @@ from speechplag.cohort.duplicates import distinct
 from speechplag.detector import Detector
 from speechplag.evaluation.statistics import Share
 from speechplag.records import Cluster, Item, Response
-from speechplag.training.labelled import kind_of, true_source
+from speechplag.training.columns import kind_of, true_source
 
 #: A source counts as findable when at least this many speakers recite it.
 FEWEST_RECITERS = 3

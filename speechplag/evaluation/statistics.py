@@ -13,6 +13,7 @@ from speechplag.classifier.metrics import (
     Forecast,
     average_precision,
     bootstrap_intervals,
+    count_intervals,
     wilson_interval,
 )
 from speechplag.evaluation.experiments import Verdicts
@@ -46,7 +47,7 @@ class Quality:
     average_precision: float
     kappa: float
     false_flag_rate: float
-    #: 95% bootstrap intervals over speakers, by the names above.
+    #: 95% intervals, by the names above.
     intervals: dict[str, tuple[float, float]]
     counts: Confusion
 
@@ -61,10 +62,18 @@ def quality_of(view: View, verdicts: Verdicts) -> Quality:
         }
         return figures | {"average_precision": average_precision(labels, ranks, weights)}
 
-    intervals = bootstrap_intervals(measure, [response.person for response in view.responses])
-    return Quality(
-        **measure(np.ones(len(labels))), intervals=intervals, counts=Confusion.of(labels, verdicts.flags)
-    )
+    figures, counts = measure(np.ones(len(labels))), Confusion.of(labels, verdicts.flags)
+    drawn = bootstrap_intervals(measure, [response.person for response in view.responses])
+    # A bootstrap allows for speakers who answer several times, but draws no mistake where it saw none.
+    cases = labels.sum()
+    counted = count_intervals(counts) | {
+        "average_precision": wilson_interval(figures["average_precision"] * cases, cases)
+    }
+    intervals = {
+        name: (float(min(low, counted[name][0])), float(max(high, counted[name][1])))
+        for name, (low, high) in drawn.items()
+    }
+    return Quality(**figures, intervals=intervals, counts=counts)
 
 
 @dataclass(frozen=True, slots=True)

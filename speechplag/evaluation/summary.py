@@ -5,14 +5,18 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from speechplag.classifier import load_model
 from speechplag.classifier.metrics import Forecast
 from speechplag.evaluation import statistics
-from speechplag.evaluation.experiments import Method, baseline_method
+from speechplag.evaluation.experiments import Method, baseline_method, verdicts_of
 from speechplag.evaluation.heldout import FoldResult, HeldOut
+from speechplag.evaluation.scripted import Scripted
 from speechplag.evaluation.sharing import Sharing
 from speechplag.evaluation.statistics import Band, Quality, Share, Slice, Workload, quality_of, slices
+from speechplag.training.columns import kind_of, true_source
 from speechplag.training.folds import groups_of
-from speechplag.training.labelled import Unreadable, kind_of, true_source
+from speechplag.training.labelled import Unreadable
+from speechplag.training.measuring import View
 
 FORMAT_VERSION = 1
 
@@ -25,6 +29,8 @@ class Setup:
     operating_point: str
     #: What the scores and thresholds assume; None for that of each fold's training side.
     prevalence: float | None
+    #: Whether the labels are decisions on a run's queue, which is no fair sample of a sitting.
+    from_queue: bool
     #: None when a fixed model was tested on responses too few to divide.
     hold_out: str | None
     test_forms: tuple[str, ...]
@@ -62,6 +68,8 @@ class Evaluation(Quality):
 
     #: The paper's method on the same folds; None when a fixed model's responses are too few to train it.
     baseline: Quality | None
+    #: The shipped model on the same responses; None beside a fixed model.
+    shipped: Quality | None
     setup: Setup
     responses: int
     plagiarized: int
@@ -82,6 +90,7 @@ class Evaluation(Quality):
     folds: list[FoldSummary]
     experiments: list[Outcome]
     cohort: Sharing | None
+    scripted: Scripted
 
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION} | asdict(self), indent=1, allow_nan=False) + "\n"
@@ -93,6 +102,7 @@ def summarize(
     experiments: dict[str, dict[str, Method]],
     unreadable: list[Unreadable],
     sharing: Sharing | None,
+    scripted: Scripted,
 ) -> Evaluation:
     view, scores, flags = held_out.view, held_out.verdicts.scores, held_out.verdicts.flags
     labels, quality = view.labels, quality_of(view, held_out.verdicts)
@@ -102,6 +112,7 @@ def summarize(
     return Evaluation(
         **vars(quality),
         baseline=rivals.get(baseline_method(setup.families)),
+        shipped=None if setup.model else _shipped_quality(view, setup.prevalence),
         setup=setup,
         responses=len(labels),
         plagiarized=int(labels.sum()),
@@ -114,7 +125,7 @@ def summarize(
         kinds=slices(labels, flags, np.array([kind_of(response) for response in view.responses])),
         sources={} if setup.model else slices(labels, flags, novelty),
         workloads=statistics.workloads(labels, scores, held_out.folds[0].model.operating_point.budget),
-        forecasts=statistics.forecasts(quality, setup.prevalence),
+        forecasts=[] if setup.from_queue else statistics.forecasts(quality, setup.prevalence),
         calibration=statistics.score_bands(labels, scores, setup.prevalence),
         folds=[] if setup.model else [_fold_summary(result) for result in held_out.folds],
         experiments=[
@@ -123,7 +134,12 @@ def summarize(
             for name, method in named.items()
         ],
         cohort=sharing,
+        scripted=scripted,
     )
+
+
+def _shipped_quality(view: View, prevalence: float | None) -> Quality:
+    return quality_of(view, verdicts_of(load_model().at(prevalence=prevalence), view))
 
 
 def _fold_summary(result: FoldResult) -> FoldSummary:

@@ -1,1 +1,1 @@
-"""Fits a model to labelled responses. `recipe.train` is the way in."""
+"""Fits a model to labelled responses. `train.train` is the way in."""

@@ -24,24 +24,25 @@ class Calibration:
     log_losses: np.ndarray
 
 
+def log_losses(log_odds: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return np.logaddexp(0, log_odds) - labels * log_odds
+
+
 def calibrate(
     from_trees: np.ndarray, strength: np.ndarray, labels: np.ndarray, offset: np.ndarray
 ) -> Calibration:
     """Logistic regression with positive weights and a normal prior on them, added to `offset`."""
     inputs = np.stack([np.ones(len(labels)), from_trees, strength])
 
-    def log_losses(log_odds: np.ndarray) -> np.ndarray:
-        return np.logaddexp(0, log_odds) - labels * log_odds
-
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
         log_odds = offset + weights @ inputs
         surprise = (weights - _PRIOR_MEAN) / _PRIOR_SPREAD
-        loss = log_losses(log_odds).sum() + surprise @ surprise / 2
+        loss = log_losses(log_odds, labels).sum() + surprise @ surprise / 2
         return loss, inputs @ (expit(log_odds) - labels) + surprise / _PRIOR_SPREAD
 
     bounds = [(None, None), (_LEAST_WEIGHT, None), (_LEAST_WEIGHT, None)]
     best = minimize(loss_and_gradient, _PRIOR_MEAN, jac=True, method="L-BFGS-B", bounds=bounds).x.round(6)
     intercept, tree_weight, evidence_weight = best.tolist()
     return Calibration(
-        intercept, tree_weight, evidence_weight, best @ inputs, log_losses(offset + best @ inputs)
+        intercept, tree_weight, evidence_weight, best @ inputs, log_losses(offset + best @ inputs, labels)
     )

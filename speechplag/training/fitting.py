@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import roc_curve
 from threadpoolctl import threadpool_limits
 
-from speechplag.classifier import leaf_values
+from speechplag.classifier import Model, leaf_values
 from speechplag.classifier.operating import Curve
 from speechplag.classifier.scorer import EVIDENCE, CalibratedTrees, evidence_strength
 from speechplag.training.calibration import Calibration, calibrate
@@ -17,6 +17,15 @@ from speechplag.training.tuning import Hyperparameters, fit_candidates
 
 TUNING_FOLDS = 5
 _CUTS_KEPT = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    """A model, with the responses that it was made from and whether each was flagged when held out."""
+
+    model: Model
+    view: View
+    flags: np.ndarray
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,14 +77,14 @@ def _simplest_within_noise(trials: Sequence[_Trial]) -> _Trial:
     A model is used on other exams than it was trained on, and small trees carry over best.
     """
     best = min((trial.calibration.log_losses for trial in trials), key=np.mean)
+    good = (trial for trial in trials if within_noise(trial.calibration.log_losses, best))
+    return min(good, key=lambda trial: (trial.nodes, trial.calibration.log_losses.mean()))
 
-    def within_noise(trial: _Trial) -> bool:
-        excess = trial.calibration.log_losses - best
-        return bool(excess.mean() <= excess.std() / np.sqrt(len(excess)))
 
-    return min(
-        filter(within_noise, trials), key=lambda trial: (trial.nodes, trial.calibration.log_losses.mean())
-    )
+def within_noise(losses: np.ndarray, best: np.ndarray) -> bool:
+    """Whether the mean of some responses' losses is within one standard error of the best mean."""
+    excess = losses - best
+    return bool(excess.mean() <= excess.std() / np.sqrt(len(excess)))
 
 
 def roc_of(labels: np.ndarray, log_odds: np.ndarray, flaggable: np.ndarray) -> Curve:

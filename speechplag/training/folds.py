@@ -43,6 +43,12 @@ def can_cross_validate(labels: np.ndarray, groups: np.ndarray) -> bool:
     return min(len(np.unique(groups[labels])), len(np.unique(groups[~labels]))) >= 2
 
 
+def tuning_groups(responses: Sequence[Response], hold_out: HoldOut) -> np.ndarray:
+    """As `groups_of`, or the speakers if those are too few: a fold's training side may have one form."""
+    groups = groups_of(responses, hold_out)
+    return groups if can_cross_validate(labels_of(responses), groups) else groups_of(responses, "speaker")
+
+
 def stratified_folds(labels: np.ndarray, groups: np.ndarray, most_folds: int) -> list[np.ndarray]:
     """A mask of each fold's test side. If `can_cross_validate`, every training side has both classes.
 

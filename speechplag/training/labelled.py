@@ -10,15 +10,17 @@ import numpy as np
 
 from speechplag.asr import AsrSettings
 from speechplag.errors import InputError
+from speechplag.io.frames import Frame
 from speechplag.io.responses import read_responses
 from speechplag.listening import listen
-from speechplag.records import Response
+from speechplag.records import Response, Source
+from speechplag.training.columns import is_simulated, reason_of, with_known_columns
 
 #: Of each class. With fewer, a single response moves F1 by more than tuning does.
 FEWEST_TO_TRAIN = 8
 _UNREADABLE_NAMED = 5
 
-Labelled = str | Path | Iterable[Response]
+Labelled = str | Path | Frame | Iterable[Response]
 
 _log = logging.getLogger(__name__)
 
@@ -29,9 +31,23 @@ class Unreadable:
     reason: str
 
 
-def read_labelled(labelled: Labelled) -> list[Response]:
-    if isinstance(labelled, str | Path):
-        return read_responses(labelled, labelled=True).responses
+def read_labelled(labelled: Labelled, bank: Iterable[Source]) -> list[Response]:
+    """The responses, with each `true_source` spelt as the bank spells it."""
+    if isinstance(labelled, str | Path | Frame):
+        responses = read_responses(labelled, labelled=True).responses
+    else:
+        responses = _checked(labelled)
+    responses = with_known_columns(responses, (source.id for source in bank))
+    # Its words may well be a recitation, and only the voice says whose.
+    kept = [response for response in responses if response.label or reason_of(response) != "another voice"]
+    if len(kept) < len(responses):
+        _log.warning(
+            "Left out %d that were cleared because another voice speaks.", len(responses) - len(kept)
+        )
+    return kept
+
+
+def _checked(labelled: Iterable[Response]) -> list[Response]:
     responses = list(labelled)
     for response in responses:
         if response.label not in (0, 1):
@@ -48,17 +64,9 @@ def labels_of(responses: Sequence[Response]) -> np.ndarray:
     return np.array([response.label for response in responses], bool)
 
 
-def true_source(response: Response) -> str:
-    return response.extra.get("true_source", "").strip() if response.label else ""
-
-
-def kind_of(response: Response) -> str:
-    return response.extra.get("kind", "").strip() if response.label else ""
-
-
 def note_on(responses: Sequence[Response], note: str) -> str:
     """The user's note, after a warning if a `simulated` column says that the data is not real."""
-    simulated = sum(response.extra.get("simulated") == "1" for response in responses)
+    simulated = sum(map(is_simulated, responses))
     warning = f"SIMULATED: {simulated:,} of these {len(responses):,} responses are not from a real exam."
     return f"{warning} {note}".strip() if simulated else note
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from tqdm import tqdm
 
+from speechplag.classifier import Model
 from speechplag.classifier.scorer import feature_table
 from speechplag.detector import Detector
 from speechplag.errors import InputError
@@ -74,6 +75,9 @@ class View:
 
     def columns(self, features: Iterable[str]) -> np.ndarray:
         return self.table[:, _columns(features)]
+
+    def flags_of(self, model: Model) -> np.ndarray:
+        return model.flags(model.score_table(self.columns(model.features)), self.has_passage)
 
     def select(self, rows: np.ndarray) -> "View":
         """The responses at some indexes, or where a mask is true."""

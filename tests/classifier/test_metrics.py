@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 from sklearn import metrics as reference
 
 from speechplag.classifier.metrics import (
@@ -9,6 +10,7 @@ from speechplag.classifier.metrics import (
     Forecast,
     average_precision,
     bootstrap_intervals,
+    count_intervals,
     wilson_interval,
 )
 
@@ -35,6 +37,21 @@ def test_every_figure_equals_scikit_learns(cases):
 def test_a_share_of_nothing_could_be_any_and_none_of_ten_is_no_promise():
     assert wilson_interval(0, 0) == (0, 1)
     assert wilson_interval(0, 10) == pytest.approx((0, 0.2775), abs=1e-4)
+
+
+@given(st.integers(0, 40), st.integers(1, 500))
+def test_wilsons_interval_equals_scipys(count, others):
+    for part in (count, others):
+        expected = binomtest(part, count + others).proportion_ci(method="wilson")
+        assert wilson_interval(part, count + others) == pytest.approx(expected)
+
+
+@given(st.tuples(st.integers(1, 50), st.integers(0, 5), st.integers(0, 5), st.integers(1, 500)))
+def test_every_figure_lies_in_an_interval_of_some_width(cells):
+    counts = Confusion(*cells)
+    for name, (low, high) in count_intervals(counts).items():
+        assert low - 1e-12 <= getattr(counts, name) <= high + 1e-12
+        assert low < high
 
 
 def test_a_third_of_flags_are_wrong_at_a_low_prevalence():

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -196,6 +197,17 @@ def test_a_saved_model_is_the_same_model_however_an_editor_stores_it(models, kin
     Model.check_destination(path)
 
 
+def test_a_model_of_version_1_gives_the_scores_that_its_release_gave(tmp_path):
+    folder = Path(__file__).parent / "version1"
+    cases = [json.loads(line) for line in (folder / "scores.jsonl").read_text().splitlines()]
+    assert json.loads((folder / "model.json").read_text())["version"] == 1
+    load_model(folder / "model.json").save(tmp_path / "again.json")
+    for model in map(load_model, [folder / "model.json", tmp_path / "again.json"]):
+        scores = model.score([case["features"] for case in cases])
+        assert scores == pytest.approx([case["score"] for case in cases], rel=1e-12)
+        assert model.style is None and set(model.features) <= set(MEANINGS)
+
+
 def test_a_shipped_models_name_finds_it_unless_a_file_has_that_name(model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert load_model("default") == load_model() != model
@@ -218,7 +230,7 @@ def test_scoring_does_not_load_scikit_learn(model, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        ({"version": 2}, "newer speechplag"),
+        ({"version": 3}, "newer speechplag"),
         ({"format": "speechplag code reuse"}, "not a model of the kind"),
         ({"threshold": float("nan")}, "damaged: threshold"),
         ({"features": {}}, "a feature that the model does not name"),

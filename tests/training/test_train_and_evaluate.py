@@ -74,6 +74,9 @@ def test_the_baseline_and_every_experiment_run_on_the_same_responses(metrics):
     assert {"standard BLEU", "BLEU 1 to 4", "BLEU 1 to 11", "with WordNet", "without passages"} < set(
         experiments
     )
+    assert {"alignment alone", "with aligned BLEU", "with aligned LSA", "with aligned WordNet"} < set(
+        experiments
+    )
     assert experiments["the paper's features, the paper's tree"]["f1"] == metrics["baseline"]["f1"] > 0.7
     assert {sum(row["counts"].values()) for row in experiments.values()} == {200}
 
@@ -120,6 +123,12 @@ def test_a_trained_model_flags_recitation_in_a_detector(exam, model_file):
     assert detector.model.classifier == "boosted"
 
 
+def test_a_model_that_only_equals_the_shipped_one_is_not_recommended(model_file):
+    training = load_model(model_file).training
+    assert training.comparison.caught == 39 and training.comparison.shipped_caught >= 37
+    assert not training.recommended
+
+
 def test_a_fixed_model_gets_the_scores_that_scoring_gives(exam, model_file, tmp_path):
     evaluate(exam.table(), exam.sources, model=model_file, out=tmp_path, **QUICK)
     scored = Detector(exam.sources, model=model_file).check_many([exam.table()])
@@ -133,6 +142,30 @@ def test_a_fixed_model_needs_no_forms_and_few_responses(exam, model_file, tmp_pa
     assert command("evaluate", exam, tmp_path, "--model", str(model_file), "--no-cohort", rows=rows) == 0
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert (metrics["f1"], metrics["baseline"]) == (1, None)
+
+
+def test_no_mistake_among_31_flags_is_no_promise(exam, model_file):
+    result = evaluate(exam.table(exam.rows[2:160]), exam.sources, model=model_file, folds=2, **QUICK)
+    assert (result.counts.caught, result.f1) == (31, 1)
+    assert result.intervals["precision"] == pytest.approx((0.89, 1), abs=0.001)
+    assert all(low < high for low, high in result.intervals.values())
+
+
+@pytest.mark.parametrize("mark", ["1.0", "yes", "TRUE", "x"])
+def test_the_answer_key_is_read_however_it_is_typed(exam, model_file, mark):
+    rows = [
+        {name: row[name] for name in ("id", "transcript", "label")}
+        | {
+            "Simulated ": mark if row["label"] else ["0.0", "No", "NA", ""][number % 4],
+            "True Source": row["true_source"].upper(),
+            "KIND": row["kind"].title() if number % 2 else row["kind"],
+        }
+        for number, row in enumerate(exam.rows[2:17])
+    ]
+    result = evaluate(exam.table(rows), exam.sources, model=model_file, **QUICK)
+    assert result.setup.note.startswith("SIMULATED: 3 of these 15")
+    assert result.right_source.count == 3
+    assert [kind.recall.total for kind in result.kinds.values()] == [3]
 
 
 def test_an_unscorable_case_counts_as_missed_and_an_unreadable_one_is_named(exam, model_file):
