@@ -241,6 +241,12 @@ class Result:
         """How much the response reads like written text, from 0 to 1."""
         return self.style.score if self.style else None
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from speechplag.pages.notebook import result_html
+
+        return result_html(self)
+
 
 @dataclass(frozen=True, slots=True)
 class Member:

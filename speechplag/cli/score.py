@@ -39,7 +39,7 @@ def register(commands: options.Commands) -> None:
     add("--out", required=True, type=Path, metavar="RUN", help="the run's folder, new or existing")
     add("--sources", metavar="BANK", help="a table (id, text) or a folder of documents")
     add("--items", metavar="FILE", help="a table (item, text) of prompts, whose words count for nothing")
-    add("--model", metavar="FILE", help="a model from `speechplag train` (default: the shipped one)")
+    add("--model", metavar="FILE", help="a model from `speechplag train`, or default, tree or paper")
     add("--no-cohort", action="store_true", help="do not compare responses with each other")
     add(
         "--scripted",

@@ -2,6 +2,7 @@
 
 from speechplag.run.cluster_sources import add_cluster_to_bank
 from speechplag.run.erasure import Erasure, forget, remove
+from speechplag.run.frames import to_frame
 from speechplag.run.namesakes import NamesakesError, Submission, may_be_namesakes, submissions_of
 from speechplag.run.scoring import Scorer, score
 from speechplag.run.settings import RunSettings
@@ -31,4 +32,5 @@ __all__ = [
     "remove",
     "score",
     "submissions_of",
+    "to_frame",
 ]

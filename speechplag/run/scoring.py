@@ -11,8 +11,10 @@ from typing import Any
 
 from speechplag.asr import AsrSettings
 from speechplag.errors import InputError, ModelError
+from speechplag.io.frames import Frame
 from speechplag.io.responses import ResponseBatch, read_responses
 from speechplag.listening import listen, listening_key, prepare_to_listen
+from speechplag.run.frames import frame_origin, kept_as_tables
 from speechplag.run.progress import SCORING, Progress, unreported
 from speechplag.run.settings import RunSettings
 from speechplag.run.steps import cluster, configure, detect, status, tables, transcribe
@@ -23,7 +25,7 @@ from speechplag.run.store.facts import Fact
 from speechplag.run.students import as_known
 from speechplag.run.summary import Summary, summarize
 
-Inputs = Path | str | Iterable[Path | str]
+Inputs = Path | str | Iterable[Path | str] | Frame
 
 
 def score(folder: Path | str, inputs: Inputs = (), **options: Any) -> Summary:
@@ -31,13 +33,13 @@ def score(folder: Path | str, inputs: Inputs = (), **options: Any) -> Summary:
 
     The result and the errors are that method's.
     """
-    paths = _paths(inputs)
+    given = inputs if isinstance(inputs, Frame) else _paths(inputs)
     is_new = not os.path.lexists(folder)
     if not Store.exists(folder):
         tables.check_room(Path(folder))
-    with Store(folder, create=bool(paths)) as store:
+    with Store(folder, create=isinstance(given, Frame) or bool(given)) as store:
         try:
-            return Scorer(store).score(paths, **options)
+            return Scorer(store).score(given, **options)
         except (InputError, ModelError):
             # A call that could not start leaves nothing behind.
             if is_new and not store.counts():
@@ -73,8 +75,8 @@ class Scorer:
         """Add `inputs` to the run, and score all that is new, changed or unfinished.
 
         Args:
-            inputs: Recordings, transcripts, folders, ZIPs or tables.
-            settings: By default, those that the run remembers.
+            inputs: Recordings, transcripts, folders, ZIPs or tables; or one DataFrame.
+            settings: By default, those that the run remembers. Its bank and items may be DataFrames.
             rescore: Fit the background and the threshold for `scripted` again, and score everything.
             replace: Let a response take the place of someone else's with the same id.
             export: Write results.csv and the other tables.
@@ -90,20 +92,25 @@ class Scorer:
             RunError: The store cannot be written; `RunBusy` if another process is writing to it.
         """
         store, paths = self.store, _paths(inputs)
+        frame = inputs if isinstance(inputs, Frame) else None
         with store.sole_writer(wait=wait), ExitStack() as stack:
             # The app may change the run's settings meanwhile, so only those that were given are written.
-            given, settings = settings, settings or store.settings
+            given = kept_as_tables(settings, store.folder) if settings else None
+            settings = given or store.settings
             configure.check_present(paths, settings)
             key = listening_key(settings.asr)
             past = stack.enter_context(past_runs.opened(store, settings.against))
             allowances.inherit(store, past)
-            with _reading(store, paths, settings) as batch:
+            with _reading(store, paths if frame is None else frame, settings) as batch:
                 if executor is None and workers is None:
                     new = (r for r in batch.responses if r.audio and not stages.is_transcribed(store, r.id))
                     prepare_to_listen(new, settings.asr)
                 loaded = self._loaded = configure.load(settings, allowances.in_force(store), self._loaded)
                 intake = add(
-                    store, as_known(store, batch.responses, past), replace=replace, origin=_origin(paths)
+                    store,
+                    as_known(store, batch.responses, past),
+                    replace=replace,
+                    origin=_origin(paths) if frame is None else frame_origin(),
                 )
                 erasure.note_inputs(store, batch.inputs)
                 note_skipped(store, batch)
@@ -138,13 +145,13 @@ class Scorer:
 
 
 @contextmanager
-def _reading(store: Store, paths: list[Path], settings: RunSettings) -> Iterator[ResponseBatch]:
+def _reading(store: Store, paths: list[Path] | Frame, settings: RunSettings) -> Iterator[ResponseBatch]:
     """The inputs, which are let go after the block: from then on the store is read a page at a time."""
     exclude = [store.folder, *settings.files.values(), *settings.against]
     exclude += filter(tables.is_own, store.folder.iterdir())
     batch = ResponseBatch([], [])
     try:
-        if paths:
+        if isinstance(paths, Frame) or paths:
             batch = read_responses(paths, unpack_to=store.unpacking_folder, exclude=exclude)
         yield batch
         batch.responses.clear()
@@ -167,6 +174,8 @@ def _settings_on_trial(store: Store) -> Iterator[None]:
 
 
 def _paths(inputs: Inputs) -> list[Path]:
+    if isinstance(inputs, Frame):
+        return []
     return [Path(inputs)] if isinstance(inputs, str | Path) else [Path(path) for path in inputs]
 
 

@@ -11,6 +11,7 @@ from speechplag.asr import AsrSettings
 class RunSettings:
     sources: Path | None = None
     items: Path | None = None
+    #: A file, or the name of a shipped model.
     model: Path | None = None
     asr: AsrSettings = field(default_factory=AsrSettings)
     thesaurus: bool = False
@@ -29,19 +30,32 @@ class RunSettings:
     @property
     def files(self) -> dict[str, Path]:
         """The files that the detector is made from, by what a message calls them."""
-        named = {"the bank": self.sources, "the items table": self.items, "the model": self.model}
+        model = None if _is_shipped(self.model) else self.model
+        named = {"the bank": self.sources, "the items table": self.items, "the model": model}
         return {what: path for what, path in named.items() if path}
 
     def to_json(self, run: Path) -> str:
-        return json.dumps(asdict(self), default=lambda path: stored_path(path, run))
+        by_name = {"model": str(self.model)} if _is_shipped(self.model) else {}
+        return json.dumps(asdict(self) | by_name, default=lambda path: stored_path(path, run))
 
     @classmethod
     def from_json(cls, text: str, run: Path) -> "RunSettings":
         fields = json.loads(text)
-        fields |= {name: run / fields[name] for name in ("sources", "items", "model") if fields[name]}
+        fields |= {name: run / fields[name] for name in ("sources", "items") if fields[name]}
+        if model := fields["model"]:
+            is_name = not (run / model).exists() and _is_shipped(model)
+            fields["model"] = Path(model) if is_name else run / model
         fields["against"] = tuple(run / path for path in fields["against"])
         fields["asr"] = AsrSettings(**fields["asr"])
         return cls(**fields)
+
+
+def _is_shipped(model: Path | None) -> bool:
+    if model is None:
+        return False
+    from speechplag.classifier.model import names_shipped_model
+
+    return names_shipped_model(model)
 
 
 def stored_path(path: Path, run: Path) -> str:
