@@ -1,7 +1,8 @@
 """Times the review app while many raters work at once on a large run, and checks that no decision is lost.
 
-The run is simulated: part of the exam data and the sample recordings are really scored, and their rows
-are then copied. The server is `speechplag serve` in a process of its own, reached over loopback.
+A supervisor goes through the candidates and a platform reads the feed of changes, first alone and then among
+the raters. The run is simulated, by scripts/data/large_run.py. The server is `speechplag serve` in a process
+of its own, reached over loopback.
 """
 
 import argparse
@@ -10,7 +11,6 @@ import os
 import random
 import re
 import secrets
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,67 +24,14 @@ from pathlib import Path
 import httpx
 import numpy as np
 
+from scripts.data.large_run import build_run
 from speechplag import run
-from speechplag.io.bank_editing import add_sources
-from speechplag.io.banks import read_sources
-from speechplag.io.responses import read_responses
-from speechplag.run.steps.status import mark_for_review
 from speechplag.run.store import accounts
 from speechplag.run.store.accounts import Account, Role
-from speechplag.run.store.rows import digest
 
-ROOT = Path(__file__).parents[2]
-SAMPLES = ROOT / "sample_audio"
-TRANSCRIPTS_SCORED = 2000
-#: One response in this many is a recording. Those that are flagged head the queue, so raters get audio.
-RECORDING_EVERY = 40
 SEARCHES = ("my hometown", "the", "in my opinion", "restaurant", "learned outside school", "#1234")
-
-
-def build_run(folder: Path, exam: Path, size: int) -> None:
-    bank = folder / "bank.csv"
-    with run.Store(folder, create=True) as store:
-        sources = read_sources(exam / "sources.csv") + read_sources(SAMPLES / "sources.csv")
-        add_sources(bank, sources)
-        exam_rows = read_responses(exam / "responses.csv").responses
-        # All the recited ones, so that there are clusters and a long queue.
-        transcripts = sorted(exam_rows, key=lambda row: (not row.label, digest(row.id)))[:TRANSCRIPTS_SCORED]
-        run.add(store, read_responses(SAMPLES / "responses.csv").responses + transcripts)
-        run.Scorer(store).score(settings=run.RunSettings(sources=bank), export=False)
-        multiply(store, size)
-        mark_for_review(store)
-        store.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def multiply(store: run.Store, size: int) -> None:
-    heard = store.column("SELECT number FROM responses WHERE audio IS NOT NULL")
-    typed = store.column("SELECT number FROM responses WHERE audio IS NULL")
-    chance = random.Random(0)
-    copies = [
-        (number, chance.choice(typed if number % RECORDING_EVERY else heard))
-        for number in range(len(heard) + len(typed) + 1, size + 1)
-    ]
-    changed = {"number": "copy", "id": "id || copy", "person": "person || copy", "speaker": "speaker || copy"}
-    with store.transaction() as db:
-        db.execute("CREATE TEMP TABLE copies (copy INTEGER PRIMARY KEY, number INTEGER)")
-        db.executemany("INSERT INTO copies VALUES (?, ?)", copies)
-        for table in ("responses", "texts", "results"):
-            names = store.column("SELECT name FROM pragma_table_info(?)", table)
-            cells = ", ".join(changed.get(name, f'"{name}"') for name in names)
-            db.execute(f"INSERT INTO {table} SELECT {cells} FROM copies CROSS JOIN {table} USING (number)")
-        db.execute(
-            """INSERT INTO members SELECT members.cluster, id || copy, bits, shared, common
-               FROM copies JOIN responses USING (number) JOIN members ON response_id = id"""
-        )
-        db.execute("UPDATE clusters SET size = (SELECT count(*) FROM members WHERE cluster = id)")
-        db.execute("UPDATE responses SET strength = strength + 1 WHERE audio != '' AND status = 'flagged'")
-        # Each gets a path of its own, so that the server decodes it anew.
-        for number, audio in db.execute("SELECT number, audio FROM responses WHERE audio != ''").fetchall():
-            original = store.folder / Path(audio).name
-            if not original.exists():
-                shutil.copy(audio, original)
-            os.link(original, store.folder / f"{number}.mp3")
-        db.execute("UPDATE responses SET audio = number || '.mp3' WHERE audio != ''")
+#: A supervisor's and a platform's mean seconds between two requests.
+BRISK_PAUSE = 0.05
 
 
 @contextmanager
@@ -99,20 +46,28 @@ def serving(folder: Path) -> Iterator[str]:
             server.kill()
 
 
-class Rater:
-    """Opens a response, loads its sound, decides, and now and then looks through the queue."""
+class Visitor:
+    """Has an account in a role, and times its requests."""
+
+    role: Role
 
     def __init__(self, store: run.Store, origin: str, pause: float) -> None:
-        self.name, self.pause = f"rater {secrets.token_hex(4)}", pause
+        self.name, self.pause = f"{self.role} {secrets.token_hex(4)}", pause
         self.chance = random.Random(store.value("SELECT count(*) FROM accounts"))
-        accounts.add(store, self.name, Role.RATER)
-        session = accounts.open_session(store, Account(self.name, Role.RATER))
-        cookies = {f"speechplag-{httpx.URL(origin).port}": session}
-        self.client = httpx.Client(base_url=origin, cookies=cookies, timeout=60)
-        self.forms = store.column("SELECT DISTINCT form FROM responses")
-        self.clusters = store.column("SELECT id FROM clusters")
+        secret = accounts.add(store, self.name, self.role)
+        self.client = httpx.Client(base_url=origin, timeout=60)
+        if self.role is Role.PLATFORM:
+            self.client.headers["Authorization"] = f"Bearer {secret}"
+        else:
+            session = accounts.open_session(store, Account(self.name, self.role))
+            self.client.cookies[f"speechplag-{httpx.URL(origin).port}"] = session
         self.seconds: dict[str, list[float]] = defaultdict(list)
-        self.decided: list[tuple[str, int, str]] = []
+
+    def work(self, until: float) -> None:
+        raise NotImplementedError
+
+    def rest(self) -> None:
+        time.sleep(self.chance.uniform(0, 2 * self.pause))
 
     def timed(self, kind: str, path: str, form: dict[str, str] | None = None) -> httpx.Response:
         started = time.perf_counter()
@@ -121,6 +76,18 @@ class Rater:
         if answer.is_error:
             raise SystemExit(f"{path}: {answer.status_code}")
         return answer
+
+
+class Rater(Visitor):
+    """Opens a response, loads its sound, decides, and now and then looks through the queue."""
+
+    role = Role.RATER
+
+    def __init__(self, store: run.Store, origin: str, pause: float) -> None:
+        super().__init__(store, origin, pause)
+        self.forms = store.column("SELECT DISTINCT form FROM responses")
+        self.clusters = store.column("SELECT id FROM clusters")
+        self.decided: list[tuple[str, int, str]] = []
 
     def work(self, until: float) -> None:
         time.sleep(self.chance.uniform(0, self.pause))
@@ -131,7 +98,7 @@ class Rater:
             if "audio.wav" in page.text:
                 self.timed("waveform", f"{path}/waveform.svg")
                 self.timed("audio", f"{path}/audio.wav")
-            time.sleep(self.chance.uniform(0, 2 * self.pause))
+            self.rest()
             if self.chance.random() < 0.3:
                 self.timed(*self.somewhere_else())
             verdict = self.chance.choice(["plagiarized", "not_plagiarized", "unsure"])
@@ -151,42 +118,76 @@ class Rater:
         )
 
 
+class Supervisor(Visitor):
+    """Opens a list of candidates, early or late in it or by a search, then one of them, and may decide."""
+
+    role = Role.SUPERVISOR
+
+    def work(self, until: float) -> None:
+        while time.monotonic() < until:
+            page, search = self.chance.randint(2, 1000), f"c{self.chance.randrange(100):03}"
+            lists = ("", "", f"page={page // 20 + 1}", f"among=all&page={page}", f"among=all&search={search}")
+            listed = self.timed("candidate list", f"/candidates?{self.chance.choice(lists)}")
+            self.rest()
+            path = self.chance.choice(re.findall(r'href="(/candidates/\d+)"', listed.text))
+            form = _hidden(self.timed("candidate page", path))
+            if self.chance.random() < 0.3:
+                self.timed("decision", f"{path}/decisions", form | {"verdict": "plagiarized"})
+            self.rest()
+
+
+class Platform(Visitor):
+    """Reads a page of changes, from anywhere in the feed."""
+
+    role = Role.PLATFORM
+
+    def __init__(self, store: run.Store, origin: str, pause: float) -> None:
+        super().__init__(store, origin, pause)
+        self.cursors = store.column("SELECT cursor FROM changes")
+
+    def work(self, until: float) -> None:
+        while time.monotonic() < until:
+            self.timed("change feed", f"/api/changes?cursor={self.chance.choice(self.cursors)}")
+            self.rest()
+
+
 def _hidden(page: httpx.Response) -> dict[str, str]:
     return dict(re.findall(r'type="hidden" name="(token|evidence)" value="(\w+)"', page.text))
 
 
 def measure(folder: Path, rater_count: int, seconds: float, pause: float) -> bool:
     with run.Store(folder) as store:
-        with serving(folder) as origin, ThreadPoolExecutor(rater_count) as pool:
+        with serving(folder) as origin, ThreadPoolExecutor(rater_count + 2) as pool:
             raters = [Rater(store, origin, pause) for _ in range(rater_count)]
+            visitors = [Supervisor(store, origin, BRISK_PAUSE), Platform(store, origin, BRISK_PAUSE), *raters]
             until = time.monotonic() + seconds
-            list(pool.map(lambda rater: rater.work(until), raters))
+            list(pool.map(lambda visitor: visitor.work(until), visitors))
         query = f"SELECT account, response, verdict FROM decisions WHERE account IN {run.store.LISTED}"
         stored = Counter(map(tuple, store.db.execute(query, (json.dumps([r.name for r in raters]),))))
         size = store.value("SELECT count(*) FROM responses")
     made = Counter(decision for rater in raters for decision in rater.decided)
     lost, extra = (made - stored).total(), (stored - made).total()
     doubled = made.total() - len({number for _, number, _ in made})
-    print(
-        f"\n{rater_count} raters, {size:,} responses, {seconds:g} s, a mean pause of {pause:g} s a response"
-    )
-    print(f"{made.total():,} decisions: {lost} lost, {extra} stored twice, {doubled} handed to two raters")
+    print(f"\n{size:,} responses for {seconds:g} s, with a supervisor and a platform")
+    if raters:
+        print(f"and {rater_count} raters, with a mean pause of {pause:g} s a response")
+        print(f"{made.total():,} ratings: {lost} lost, {extra} stored twice, {doubled} handed to two raters")
     times = defaultdict(list)
-    for rater in raters:
-        for kind, taken in rater.seconds.items():
+    for visitor in visitors:
+        for kind, taken in visitor.seconds.items():
             times[kind] += taken
-    times["all pages"] = [t for kind in times if kind not in ("audio", "waveform") for t in times[kind]]
-    print(f"{'ms':<14}{'requests':>9}{'median':>8}{'95%':>8}{'slowest':>8}")
+    pages = times.keys() - {"audio", "waveform", "change feed"}
+    times["all pages"] = [taken for kind in pages for taken in times[kind]]
+    print(f"{'ms':<15}{'requests':>9}{'median':>8}{'95%':>8}{'slowest':>8}")
     for kind, taken in sorted(times.items()):
         figures = "".join(f"{1000 * value:8.0f}" for value in np.percentile(taken, [50, 95, 100]))
-        print(f"{kind:<14}{len(taken):9,}{figures}")
+        print(f"{kind:<15}{len(taken):9,}{figures}")
     return not (lost or extra or doubled)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--exam", type=Path, default=ROOT.parent / "shared/data/exam")
     add("--responses", type=int, default=200_000)
     add("--raters", type=int, default=15)
     add("--seconds", type=float, default=20, help="how long each measurement lasts")
@@ -196,7 +197,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.run or Path(scratch, "run")
         if not run.Store.exists(folder):
-            build_run(folder, args.exam, args.responses)
+            build_run(folder, args.responses)
+        measure(folder, 0, args.seconds, 0)
         intact = [measure(folder, args.raters, args.seconds, pause) for pause in args.pause]
     return 0 if all(intact) else 1
 
