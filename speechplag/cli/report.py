@@ -28,9 +28,15 @@ def register(commands: Commands) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="FILE")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--id", help="the response to write an appeal file for")
+    add("--speaker", metavar="ID", help="the candidate to write one appeal file for, with all their answers")
     add("--by", metavar="COLUMN", help="compare rates by form, item, group or a column of your own")
     add("--labels", action="store_true", help="the decided responses, as `speechplag train` takes them")
     add("--history", action="store_true", help="every decision, with who made it and when")
+    parser.add_argument(
+        "--notes",
+        action="store_true",
+        help="put people's notes in an appeal file; read them first, since a note can name another candidate",
+    )
     parser.set_defaults(run=_report)
 
 
@@ -41,6 +47,8 @@ def _report(args: argparse.Namespace) -> int:
     suffixes = _TABLE_SUFFIXES if args.labels or args.history else (".html", ".htm")
     if args.out.suffix.lower() not in suffixes:
         raise InputError(f"--out must end in {' or '.join(suffixes)}")
+    if args.notes and args.id is None and args.speaker is None:
+        raise InputError("--notes is for an appeal file, so it needs --id or --speaker")
     if args.by is not None:
         write_page(args.out, _centre_report(args.folders, args.by))
     elif len(args.folders) > 1:
@@ -68,11 +76,39 @@ def _centre_report(folders: list[Path], column: str) -> str:
 
 
 def _page(store: "Store", args: argparse.Namespace) -> str:
-    from speechplag.review import reports, summary
-    from speechplag.run.store.evidence import evidence_of, number_of
+    from speechplag.review.summary import run_report
 
     if args.id is not None:
-        if evidence := evidence_of(store, number_of(store, args.id) or 0):
-            return reports.appeal_file(store, evidence)
-        raise InputError(f"the run {args.folders[0]} has no response with the id {args.id!r}")
-    return summary.run_report(store)
+        return _response_appeal(store, args.id, args.notes)
+    if args.speaker is not None:
+        return _candidate_appeal(store, args.speaker, args.notes)
+    return run_report(store)
+
+
+def _response_appeal(store: "Store", id: str, with_notes: bool) -> str:
+    from speechplag.review.reports import appeal_file, notes_on
+    from speechplag.run.store.evidence import evidence_of, number_of
+
+    evidence = evidence_of(store, number_of(store, id) or 0)
+    if evidence is None:
+        raise InputError(f"the run {store.folder} has no response with the id {id!r}")
+    notes = notes_on(store, evidence.number) if with_notes else []
+    return appeal_file(store, evidence, {decision.number for decision in notes})
+
+
+def _candidate_appeal(store: "Store", speaker: str, with_notes: bool) -> str:
+    from speechplag.review.candidate_appeal import candidate_appeal_file, notes_on_answers
+    from speechplag.run.store.candidate_decisions import decisions_about
+    from speechplag.run.store.candidates import candidate_named
+    from speechplag.run.store.erasure import names_like
+
+    candidate = candidate_named(store, speaker)
+    if candidate is None:
+        near = " or ".join(map(repr, names_like(store, speaker)))
+        hint = f" Did you mean {near}?" if near else ""
+        raise InputError(f"the run {store.folder} has no speaker {speaker!r}.{hint}")
+    if not with_notes:
+        return candidate_appeal_file(store, candidate)
+    notes = {decision.number for decision in notes_on_answers(store, candidate.person)}
+    about_person = {decision.number for decision in decisions_about(store, candidate.person)}
+    return candidate_appeal_file(store, candidate, notes, about_person)

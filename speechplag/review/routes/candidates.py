@@ -4,13 +4,24 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Query, Response
 
-from speechplag.review.dependencies import Context, FormContext, Number, redirect, render, require_supervisor
+from speechplag.review.candidate_appeal import candidate_appeal_file, notes_on_answers
+from speechplag.review.dependencies import (
+    Context,
+    FormContext,
+    Number,
+    download,
+    redirect,
+    render,
+    require_supervisor,
+)
+from speechplag.review.routes.decisions import TickedNotes
 from speechplag.run.store import candidates
 from speechplag.run.store.candidate_decisions import decide_about, decisions_about
-from speechplag.run.store.candidate_links import past_record, repeat_partners
 from speechplag.run.store.candidates import Candidate, CandidateList
 from speechplag.run.store.decisions import LONGEST_NOTE, DecisionReason, Verdict
 from speechplag.run.store.facts import Fact
+from speechplag.run.store.past_findings import PastFindings
+from speechplag.run.store.repeat_partners import repeat_partners
 
 router = APIRouter(dependencies=[Depends(require_supervisor)])
 PageNumber = Annotated[int, Query(ge=1, le=10**6)]
@@ -43,7 +54,7 @@ def candidate_list(
         columns=store.list_fact(Fact.EXTRA_COLUMNS)[:_COLUMNS_IN_THE_LIST],
         details=candidates.details(store, people),
         partners=repeat_partners(store, people),
-        past=past_record(store, people),
+        past=PastFindings(store),
     )
 
 
@@ -78,6 +89,18 @@ def decide_about_candidate(
     return _candidate_page(context, candidate, status, unsaved=unsaved)
 
 
+@router.get("/candidates/{number}/appeal.html")
+def candidate_appeal(
+    context: Context,
+    number: Number,
+    notes: TickedNotes,
+    candidate_notes: Annotated[list[int], Query(alias="candidate_note", default_factory=list)],
+) -> Response:
+    candidate = _candidate_or_404(context, number)
+    html = candidate_appeal_file(context.store, candidate, notes, candidate_notes)
+    return download(html, f"candidate-{candidate.number}.html")
+
+
 def _candidate_or_404(context: Context, number: int) -> Candidate:
     candidate = candidates.candidate_of(context.store, number)
     if candidate is None:
@@ -109,10 +132,10 @@ def _candidate_page(
         last_page=last_page,
         details=candidates.details(store, [person]).get(person, {}),
         partners=repeat_partners(store, [person]).get(person, []),
-        past=past_record(store, [person]),
+        past=PastFindings(store),
         decisions=decisions_about(store, person),
         following=next((other for other in waiting if other.person != person), None),
-        reasons=list(DecisionReason),
+        notes=notes_on_answers(store, person),
         saved=saved,
         unsaved=unsaved or {},
     )

@@ -3,8 +3,7 @@
 from fastapi import APIRouter, Depends, Response
 
 from speechplag.review import centres, summary
-from speechplag.review.attachment import attachment
-from speechplag.review.dependencies import Context, render, require_supervisor
+from speechplag.review.dependencies import Context, download, render, require_supervisor
 from speechplag.run import Store
 from speechplag.run.store import claims, figures, sittings
 
@@ -34,11 +33,11 @@ def summary_page(context: Context, by: str | None = None, saved: str = "") -> Re
 
 @router.get("/export/report.html")
 def run_report(context: Context) -> Response:
-    return attachment(summary.run_report(context.store), "report.html")
+    return download(summary.run_report(context.store), "report.html")
 
 
 @router.get("/export/rates.html")
 def centre_report(context: Context, by: str) -> Response:
     """Over this run and those that it was scored against."""
     with summary.past_runs(context.store) as past:
-        return attachment(summary.centre_report([*past, context.store], by), "rates.html")
+        return download(summary.centre_report([*past, context.store], by), "rates.html")

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from speechplag.run.store import Store, candidates
-from speechplag.run.store.candidate_links import past_record, repeat_partners
 from speechplag.run.store.facts import Fact
+from speechplag.run.store.past_findings import PastFindings
+from speechplag.run.store.repeat_partners import repeat_partners
 
 COLUMNS = (
     "speaker", "responses", "flagged", "shared", "scripted", "decision", "decision_reason", "reopened",
@@ -16,9 +17,8 @@ _SEPARATOR = "; "
 def candidate_rows(store: Store) -> Iterator[list[object]]:
     """`COLUMNS` and then the user's own, a row for each person, strongest first."""
     extras = ["form", "group", *store.list_fact(Fact.EXTRA_COLUMNS)]
-    partners, past, details = repeat_partners(store), past_record(store).findings, candidates.details(store)
+    partners, past, details = repeat_partners(store), PastFindings(store), candidates.details(store)
     for each in candidates.everyone(store):
-        findings = past.get(each.person, []) if each.is_named else []
         # Someone may have joined the run since the details were read.
         values = details.get(each.person, {})
         yield [
@@ -33,6 +33,6 @@ def candidate_rows(store: Store) -> Iterator[list[object]]:
             each.confirmed,
             each.cleared,
             _SEPARATOR.join(partner.speaker for partner in partners.get(each.person, [])),
-            _SEPARATOR.join(finding.run for finding in findings),
+            _SEPARATOR.join(finding.run for finding in past.of(each)),
             *(_SEPARATOR.join(values.get(name, [])) for name in extras),
         ]

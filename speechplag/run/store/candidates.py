@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import groupby
-from operator import itemgetter
 
 from speechplag.identity import id_key
 from speechplag.run.store import LISTED, Store
 from speechplag.run.store.rows import TYPED_NAME, digest
+
+#: Of one column, for one person.
+_MOST_VALUES = 50
 
 
 class CandidateList(StrEnum):
@@ -129,6 +130,12 @@ def answers_of(store: Store, person: str, count: int = -1, skipped: int = 0) -> 
     return [CandidateAnswer(*row) for row in store.execute(query, person, count, skipped)]
 
 
+def noted_answers(store: Store, person: str) -> list[int]:
+    query = """SELECT DISTINCT response FROM responses CROSS JOIN decisions ON response = responses.number
+               WHERE person = ? AND note != ''"""
+    return store.column(query, person)
+
+
 def evidence_digest(store: Store, person: str) -> str:
     """Changes when the person has other answers, or an answer has another status."""
     query = "SELECT number || digest || status FROM responses WHERE person = ? ORDER BY number"
@@ -141,14 +148,15 @@ def details(store: Store, people: Sequence[str] | None = None) -> dict[str, dict
     With None for `people`, everyone's.
     """
     chosen, parameters = ("1", []) if people is None else (f"person IN {LISTED}", [list(people)])
-    query = f"""SELECT person, form, "group", extra FROM responses CROSS JOIN texts USING (number)
-                WHERE {chosen} ORDER BY person, number"""
-    found = {}
-    for person, rows in groupby(store.execute(query, *parameters), itemgetter(0)):
-        values: dict[str, dict[str, str]] = {}
-        for form, group, extra in dict.fromkeys(tuple(row)[1:] for row in rows):
-            for name, cell in (json.loads(extra) | {"form": form, "group": group}).items():
-                if cell:
-                    values.setdefault(name, {}).setdefault(id_key(cell), cell)
-        found[person] = {name: list(spellings.values()) for name, spellings in values.items()}
+    query = f"""SELECT DISTINCT person, form, "group", extra FROM responses CROSS JOIN texts USING (number)
+                WHERE {chosen} ORDER BY number"""
+    found: dict[str, dict[str, list[str]]] = {}
+    for person, form, group, extra in store.execute(query, *parameters):
+        values = found.setdefault(person, {})
+        for name, cell in (*json.loads(extra).items(), ("form", form), ("group", group)):
+            if not cell:
+                continue
+            known = values.setdefault(name, [])
+            if len(known) < _MOST_VALUES and id_key(cell) not in map(id_key, known):
+                known.append(cell)
     return found

@@ -128,6 +128,9 @@ CREATE TRIGGER candidate_decided AFTER INSERT ON candidate_decisions BEGIN
     UPDATE candidates SET decision = new.verdict, reason = new.reason, seen = new.seen, reopened = 0
     WHERE person = new.person;
 END;
+CREATE TRIGGER candidate_changed AFTER UPDATE OF decision, reason, reopened ON candidates
+WHEN (old.decision, old.reason, old.reopened) != (new.decision, new.reason, new.reopened)
+BEGIN INSERT INTO changed SELECT number FROM responses WHERE person = new.person; END;
 CREATE TRIGGER candidate_decisions_stay
 BEFORE UPDATE OF number, person, account, verdict, reason, at, evidence, seen ON candidate_decisions
 BEGIN SELECT RAISE(ABORT, 'decisions are append-only'); END;
