@@ -122,10 +122,10 @@ def _from_report(report: dict[str, Any]) -> Erasure:
 def _erase_first(store: Store, speaker: str, student_ids: list[str] | None, done: Erasure) -> None:
     """Delete the person's own rows, all or none, and keep what only those rows can tell."""
     ids, earlier = erasure.responses_by(store, speaker), past_runs.responses_by(store, speaker)
-    tombstones = erasure.Tombstones(store)
+    tombstones, skipped = erasure.Tombstones(store), erasure.skipped_files_of(store, speaker, student_ids)
     if student_ids is not None:
         ids = namesakes.chosen_responses(store, speaker, student_ids)
-    elif not (ids or earlier or speaker in tombstones or tombstones.has_namesake_of(speaker)):
+    elif not (ids or earlier or skipped or speaker in tombstones or tombstones.has_namesake_of(speaker)):
         near = " or ".join(map(repr, erasure.names_like(store, speaker)))
         hint = f" Did you mean {near}?" if near else ""
         raise InputError(f"the run {store.folder} has no speaker {speaker!r}.{hint}")
@@ -143,6 +143,8 @@ def _erase_first(store: Store, speaker: str, student_ids: list[str] | None, done
             tombstones.add(account, 0)
         done.responses += len(ids)
         done.not_reached += tuple(_copies_outside(store, speaker, ids, earlier))
+        done.not_reached += tuple(f"the file {name}, which was skipped when it was given" for name in skipped)
+        erasure.delete_skipped_files(store, speaker, skipped)
         tombstones.keep_report(speaker, asdict(done))
         erasure.blank_notes_naming(store, speaker)
         # An earlier run's answers under this name may be the namesake's.

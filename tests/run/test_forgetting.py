@@ -252,3 +252,15 @@ def test_a_removed_response_leaves_no_words_and_may_come_back(tmp_path):
     assert remove(out, "quillon-1").responses == 1
     assert not files_holding(out, "zugzwang") and set(results(out)) == {"quillon-2", "partner"}
     assert not with_status(out, "shared") and len(results(score(tmp_path, rows))) == 3
+
+
+def test_a_student_whose_only_file_was_skipped_is_erased_and_stays_out(tmp_path, capsys):
+    with zipfile.ZipFile(download := tmp_path / "class.zip", "w") as archive:
+        archive.writestr("Ana Ruiz.txt", CANNED)
+        archive.writestr("Quillon.png", "")
+    out = tmp_path / "run"
+    assert run("score", download, "--out", out) == 0 and files_holding(out, "quillon")
+    capsys.readouterr()
+    assert run("forget", out, "--speaker", "quillon") == 0 and "Quillon.png" in capsys.readouterr().out
+    assert not files_holding(out, "quillon")
+    assert run("score", download, "--out", out) == 0 and not files_holding(out, "quillon")

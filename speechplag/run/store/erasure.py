@@ -88,6 +88,17 @@ def responses_by(store: Store, speaker: str) -> list[str]:
     return store.column("SELECT id FROM responses WHERE person = ?", id_key(speaker))
 
 
+def skipped_files_of(store: Store, speaker: str, student_ids: list[str] | None) -> list[str]:
+    """The names of what they handed in that was no response: all, or only under these student ids."""
+    rows = store.execute("SELECT name, extra FROM skipped_files WHERE person = ?", id_key(speaker))
+    numbers = {name: id_key(cell_under(json.loads(extra), "student_id")) for name, extra in rows}
+    return [name for name in numbers if student_ids is None or numbers[name] in map(id_key, student_ids)]
+
+
+def delete_skipped_files(store: Store, speaker: str, names: list[str]) -> None:
+    store.execute(f"DELETE FROM skipped_files WHERE person = ? AND name IN {LISTED}", id_key(speaker), names)
+
+
 def names_like(store: Store, typed: str) -> list[str]:
     query = f"SELECT DISTINCT {TYPED_NAME} FROM responses WHERE id = ? OR instr(person, ?) LIMIT 5"
     return store.column(query, typed.strip(), id_key(typed))
