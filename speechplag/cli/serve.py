@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from speechplag.cli.options import Commands
+from speechplag.errors import InputError
 
 
 def register(commands: Commands) -> None:
@@ -12,17 +13,19 @@ def register(commands: Commands) -> None:
         "serve",
         help="review a run in the browser, and score through an HTTP API",
         description="Review a run in the browser, and score through an HTTP API. "
-        "The link that is printed signs you in as a supervisor; `speechplag accounts` lets others in.",
+        "The link that is printed signs you in as a supervisor; its page Accounts lets others in.",
     )
     add = parser.add_argument
     add(
         "folder",
         type=Path,
+        nargs="?",
         metavar="RUN",
-        help="a run's folder; a new one starts an empty run to upload into",
+        help="a run's folder; a new one starts an empty run (default: choose a class in the browser)",
     )
     add("--port", type=_port, metavar="N", help="default: 8000 or, if that is taken, a free one")
     add("--no-link", action="store_true", help="print no secret link, so that only accounts can sign in")
+    add("--no-browser", action="store_true", help="without RUN: do not open the browser")
     add = parser.add_argument_group("serving a network").add_argument
     add("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
     add("--certificate", type=Path, metavar="PEM", help="serve HTTPS with this certificate")
@@ -38,12 +41,18 @@ def _port(text: str) -> int:
 
 
 def _serve(args: argparse.Namespace) -> int:
-    from speechplag.review.server import Address, serve
+    from speechplag.review.server import Address, serve, serve_classes
     from speechplag.run import Store
+    from speechplag.run.classes import classes_folder
 
-    opening = (
-        f"Serving {args.folder}." if Store.exists(args.folder) else f"Started a new run in {args.folder}."
-    )
+    if args.folder is None and args.no_link:
+        raise InputError("accounts belong to a run, so name one with --no-link")
+    if args.folder is None:
+        opening = f"Your classes are kept in {classes_folder()}."
+    elif Store.exists(args.folder):
+        opening = f"Serving {args.folder}."
+    else:
+        opening = f"Started a new run in {args.folder}."
     advice = "Sign in at:" if args.no_link else "Open this link, and keep it to yourself:"
 
     def announce(link: str) -> None:
@@ -51,5 +60,8 @@ def _serve(args: argparse.Namespace) -> int:
 
     address = Address(args.host, args.port, args.certificate, args.private_key, args.allow_http)
     with suppress(KeyboardInterrupt):
-        serve(args.folder, address, link=not args.no_link, announce=announce)
+        if args.folder is None:
+            serve_classes(address, browser=not args.no_browser, announce=announce)
+        else:
+            serve(args.folder, address, link=not args.no_link, announce=announce)
     return 0

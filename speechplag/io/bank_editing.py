@@ -1,21 +1,18 @@
 """Adds sources to a bank and removes them, leaving the rest of the user's files as they were."""
 
 import dataclasses
-import hashlib
 import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
-from itertools import chain, count
 from pathlib import Path
 
 from speechplag.errors import InputError
 from speechplag.io import limits
 from speechplag.io.banks import BANK_COLUMNS, Place, read_bank
-from speechplag.io.cache import cache_folder
 from speechplag.io.documents import READERS
-from speechplag.io.table_editing import Edit, edit_table
+from speechplag.io.naming import numbered
+from speechplag.io.table_editing import Edit, edit_table, locked
 from speechplag.io.tables import JSON_SUFFIXES, TABLE_SUFFIXES, read_table
 from speechplag.records import Source
 
@@ -34,7 +31,7 @@ def add_sources(bank: str | os.PathLike[str], sources: Iterable[Source], *, repl
     additions = _as_rows(sources)
     edits: dict[Path, Edit] = defaultdict(Edit)
     documents = []
-    with _locked(bank):
+    with locked(bank):
         table = _table_for_additions(bank)
         places = read_bank(bank).places if bank.exists() else {}
         # A row may hold an id without giving a source that name, as when it has no text yet.
@@ -64,14 +61,13 @@ def add_sources(bank: str | os.PathLike[str], sources: Iterable[Source], *, repl
 def merge_sources(bank: str | os.PathLike[str], sources: Iterable[Source]) -> list[Source]:
     """Add the sources whose text the bank lacks, numbering any id that is taken. Returns those added."""
     bank = Path(bank)
-    with _locked(bank):
+    with locked(bank):
         known = read_bank(bank).sources if bank.exists() else []
         ids, texts = {source.id for source in known}, {source.text for source in known}
         added = []
         for source in sources:
             if source.text.strip() not in texts:
-                names = chain([source.id.strip()], (f"{source.id.strip()} ({number})" for number in count(2)))
-                id = next(name for name in names if name not in ids)
+                id = next(name for name in numbered(source.id.strip()) if name not in ids)
                 added.append(dataclasses.replace(source, id=id))
                 ids.add(id)
                 texts.add(source.text.strip())
@@ -82,7 +78,7 @@ def merge_sources(bank: str | os.PathLike[str], sources: Iterable[Source]) -> li
 def remove_source(bank: str | os.PathLike[str], id: str) -> None:
     """Delete a table's row, or move a folder's document into the folder `.removed` inside the bank."""
     bank = Path(bank)
-    with _locked(bank):
+    with locked(bank):
         place = read_bank(bank).places.get(id)
         if place is None:
             raise InputError(f"the bank {bank} has no source {id!r}")
@@ -106,14 +102,6 @@ def _as_rows(sources: Iterable[Source]) -> dict[str, dict[str, str]]:
         speakers = json.dumps(source.speakers, ensure_ascii=False) if source.speakers else ""
         rows[id] = {"id": id, "text": source.text, "origin": source.origin, "from_speakers": speakers}
     return rows
-
-
-def _locked(bank: Path) -> AbstractContextManager[object]:
-    from filelock import FileLock
-
-    key = hashlib.sha256(os.fsencode(bank.resolve())).hexdigest()[:16]
-    # One lock object for each path, so that a thread which holds it may take it again.
-    return FileLock(cache_folder("locks") / f"bank-{key}.lock", is_singleton=True)
 
 
 def _table_for_additions(bank: Path) -> Path:

@@ -30,7 +30,7 @@ from speechplag.io.tables import (
 from speechplag.records import Item, ItemKind, Source
 
 BANK_COLUMNS = Columns((("id",), ("text",)), ("origin", "from_speakers"))
-_ITEM_COLUMNS = Columns((("item",), ("text", "kind")))
+ITEM_COLUMNS = Columns((("item",), ("text", "kind")))
 _ASSETS = re.compile(r"(.+)[-_](?:files|Dateien|fichiers|archivos|arquivos|file|bestanden|pliki)")
 
 
@@ -68,10 +68,11 @@ def read_sources(path: str | os.PathLike[str] | Frame) -> list[Source]:
     return bank.sources
 
 
-def read_bank(path: str | os.PathLike[str]) -> BankFile:
+def read_bank(path: str | os.PathLike[str], *, skip_unreadable: bool = False) -> BankFile:
     """As `read_sources`, with where each source is kept. A bank may be empty.
 
     A document that cannot be read raises `InputError`: if it were skipped, its reciters would pass as clear.
+    `skip_unreadable` is for a caller that shows `skipped` to whoever chose the files.
     """
     path = Path(path)
     if not os.path.lexists(path):
@@ -83,12 +84,17 @@ def read_bank(path: str | os.PathLike[str]) -> BankFile:
         files = finder.find(path)
         pages = {file.stem for file in files if file.suffix in (".html", ".htm")}
         for file in files:
-            if _is_part_of_page(file, pages):
-                finder.skip(file.name, "a picture or script that was saved with a web page")
-            elif table := whole or _as_table(file, finder):
-                rows += [(source, Place(file, number)) for source, number in _table_sources(table)]
-            elif text := _as_document(file, finder):
-                documents.append((text, file))
+            try:
+                if _is_part_of_page(file, pages):
+                    finder.skip(file.name, "a picture or script that was saved with a web page")
+                elif table := whole or _as_table(file, finder):
+                    rows += [(source, Place(file, number)) for source, number in _table_sources(table)]
+                elif text := _as_document(file, finder):
+                    documents.append((text, file))
+            except InputError as error:
+                if not skip_unreadable:
+                    raise
+                finder.skip(file.name, str(error).removeprefix(file.name).lstrip(":, "))
     uses = Counter(source.id for source, _ in rows)
     sources, places = [], {}
     for source, place in rows:
@@ -105,9 +111,9 @@ def read_bank(path: str | os.PathLike[str]) -> BankFile:
 def read_items(path: str | os.PathLike[str] | Frame) -> dict[str, Item]:
     """The task text and the kind of each item. It may have several rows, such as a prompt and a stimulus."""
     if isinstance(path, Frame):
-        table = frame_table(path, _ITEM_COLUMNS, "items")
+        table = frame_table(path, ITEM_COLUMNS, "items")
     else:
-        table = read_table(Path(path), _ITEM_COLUMNS)
+        table = read_table(Path(path), ITEM_COLUMNS)
     names: dict[str, str] = {}
     texts: dict[str, dict[str, None]] = {}
     kinds: dict[str, ItemKind] = {}
@@ -118,7 +124,7 @@ def read_items(path: str | os.PathLike[str] | Frame) -> dict[str, Item]:
         item = names.setdefault(id_key(item), item)
         texts.setdefault(item, {}).update({text: None} if text else {})
         if kind:
-            named = _item_kind(kind, f"{table.name}, row {row.number}")
+            named = item_kind(kind, f"{table.name}, row {row.number}")
             if kinds.setdefault(item, named) != named:
                 raise InputError(f"{table.name} gives the item {item!r} two kinds: {kinds[item]} and {named}")
     if not texts:
@@ -129,7 +135,7 @@ def read_items(path: str | os.PathLike[str] | Frame) -> dict[str, Item]:
     return items
 
 
-def _item_kind(typed: str, place: str) -> ItemKind:
+def item_kind(typed: str, place: str) -> ItemKind:
     try:
         return ItemKind(re.sub(r"[ _-]?aloud$", "", typed.strip().casefold()))
     except ValueError:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from itertools import count
 
 from speechplag.io.files import File, plain_name
 
@@ -22,6 +23,12 @@ def file_ids(files: Sequence[File], taken: Container[str] = ()) -> list[str]:
             if steps[index] == fewest[id]:
                 ids[index] = next(longer[index])
                 steps[index] += 1
+
+
+def numbered(name: str) -> Iterator[str]:
+    """The name, then "name (2)" and so on, for taking the first that is free."""
+    yield name
+    yield from (f"{name} ({number})" for number in count(2))
 
 
 def _longer_ids(file: File, number: int) -> Iterator[str]:

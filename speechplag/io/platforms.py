@@ -44,8 +44,11 @@ def account_in(id: str) -> str:
 
 def account_of(response: Response) -> str:
     """As `account_in`, for a response that was read as that student's."""
-    account = account_in(response.id)
-    return account if account.endswith(f":{response.extra.get('student_id')}") else ""
+    account, number = account_in(response.id), response.extra.get("student_id")
+    name = response.extra.get("student_name")
+    # A table may have these columns too, and its own word on who is who stands.
+    is_derived = response.speaker in (name, f"{name}_{number}", number)
+    return account if is_derived and account.endswith(f":{number}") else ""
 
 
 def _moodle_students(files: Sequence[File]) -> dict[int, Student]:

@@ -2,17 +2,21 @@
 
 import codecs
 import csv
+import hashlib
 import io
 import json
+import os
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from speechplag.errors import InputError
 from speechplag.io import delimited, workbooks
 from speechplag.io.atomic_write import atomic_write
+from speechplag.io.cache import cache_folder, temporary_folder
 from speechplag.io.columns import Columns
 from speechplag.io.decoding import decode
 from speechplag.io.tables import JSON_SUFFIXES, Table, is_workbook, parse_table, table_bytes
@@ -38,6 +42,15 @@ class Edit:
         return list(dict.fromkeys(name for name, _ in self.filled_cells() if name not in table.columns))
 
 
+def locked(path: Path) -> AbstractContextManager[object]:
+    """Keeps others from editing a table or a bank between reading it and writing it."""
+    from filelock import FileLock
+
+    key = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
+    # One lock object for each path, so that a thread which holds it may take it again.
+    return FileLock(cache_folder("locks") / f"bank-{key}.lock", is_singleton=True)
+
+
 def edit_table(path: Path, columns: Columns, edit: Edit) -> None:
     """Make all the changes or none. A table that does not exist is created."""
     data = table_bytes(path) if path.exists() else b""
@@ -53,7 +66,9 @@ def edit_table(path: Path, columns: Columns, edit: Edit) -> None:
     else:
         editor = _edited_workbook if is_workbook(data) else _edited_csv
         edited = editor(data, parse_table(data, str(path), columns), columns, edit)
-    with atomic_write(path) as partial:
+    # A text that was rebuilt from candidates' words is for the table's owner alone.
+    is_personal = any(name == "from_speakers" for name, _ in edit.filled_cells())
+    with atomic_write(path, keep_permissions=not is_personal) as partial:
         partial.write_bytes(edited)
 
 
@@ -104,8 +119,8 @@ def _edited_csv(data: bytes, table: Table, columns: Columns, edit: Edit) -> byte
 
 def _edited_workbook(data: bytes, table: Table, columns: Columns, edit: Edit) -> bytes:
     with workbooks.open_workbook(data, table.name, read_only=False) as book:
-        formulas = any(cell.data_type == "f" for sheet in book for line in sheet.iter_rows() for cell in line)
-        if formulas or any(map(_FRAGILE_PARTS.match, zipfile.ZipFile(io.BytesIO(data)).namelist())):
+        parts = zipfile.ZipFile(io.BytesIO(data)).namelist()
+        if workbooks.has_formulas(book) or any(map(_FRAGILE_PARTS.match, parts)):
             raise InputError(
                 f"{table.name} has formulas, pictures or other parts that saving could damage; "
                 "change it in Excel, or put it in a folder and add to the folder"
@@ -123,5 +138,6 @@ def _edited_workbook(data: bytes, table: Table, columns: Columns, edit: Edit) ->
                 elif not cells and cell.value is not None:
                     # Emptied, not deleted: openpyxl would leave links and merged cells on the wrong rows.
                     cell.value = cell.hyperlink = None
-        book.save(out := io.BytesIO())
+        with temporary_folder() as folder, workbooks.spooling_in(folder):
+            book.save(out := io.BytesIO())
     return out.getvalue()

@@ -1,9 +1,11 @@
 """Puts the server together."""
 
+import mimetypes
 import shutil
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -11,6 +13,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
+from starlette.types import Lifespan
 
 from speechplag.errors import InputError, SpeechplagError
 from speechplag.io.limits import LimitError
@@ -20,9 +23,11 @@ from speechplag.review.connections import ConnectionPool
 from speechplag.review.dependencies import Services, render
 from speechplag.review.jobs import WorkerProcess, uploads_folder
 from speechplag.review.routes import routers
+from speechplag.review.table_keeper import TableKeeper
 from speechplag.review.templating import templates
 from speechplag.run import Store
 from speechplag.run.store import jobs
+from speechplag.run.store.accounts import Account
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.figures import sampled_features
 from speechplag.text import tokenize
@@ -31,28 +36,48 @@ from speechplag.version import __version__
 _ABANDONED_SECONDS = 3600
 
 
-def create_app(folder: Path, link_token: str | None = None) -> FastAPI:
-    """The app for the run in `folder`. Whoever knows `link_token` is a supervisor."""
+def create_app(folder: Path, link_token: str | None = None, *, class_name: str = "") -> FastAPI:
+    """The app for the run in `folder`. Whoever knows `link_token` is a supervisor.
+
+    With `class_name`, it is one of several classes, and its pages link to the list of them.
+    """
+    connections = ConnectionPool(folder)
+    authenticate = partial(security.account_in_run, connections, link_token)
+    app = bare_app(_lifespan, authenticate, ["/sign-in", "/enter", "/docs", "/openapi.json"], "speechplag")
+    app.state.services = Services(connections, WorkerProcess(folder.resolve()), link_token)
+    app.state.class_name = class_name
+    for router in routers():
+        app.include_router(router, include_in_schema=security.is_api(f"{router.prefix}/"))
+    app.add_api_route("/docs", _api_docs, include_in_schema=False)
+    for kind in (HTTPException, RequestValidationError, SpeechplagError, OSError):
+        app.add_exception_handler(kind, _error_response)
+    return app
+
+
+def bare_app(
+    lifespan: Lifespan[FastAPI],
+    authenticate: Callable[[Request], Account | None],
+    public_paths: Sequence[str],
+    cookie_prefix: str,
+) -> FastAPI:
+    """An app with the static files and the security middleware, and no pages."""
     app = FastAPI(
         title="speechplag",
         version=__version__,
-        lifespan=_lifespan,
+        lifespan=lifespan,
         # The stock documentation pages load their scripts from the internet.
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    connections = ConnectionPool(folder)
-    app.state.services = Services(connections, WorkerProcess(folder.resolve()), link_token)
-    for router in routers():
-        app.include_router(router, include_in_schema=security.is_api(f"{router.prefix}/"))
-    app.add_api_route("/docs", _api_docs, include_in_schema=False)
+    app.state.cookie_prefix = cookie_prefix
+    # On Windows the types come from the registry, where a script may be plain text, which no browser runs.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app.add_api_route("/static/style.css", _stylesheet, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
-    for kind in (HTTPException, RequestValidationError, SpeechplagError, OSError):
-        app.add_exception_handler(kind, _error_response)
-    app.add_middleware(security.SecurityMiddleware, connections, link_token)
+    app.add_middleware(security.SecurityMiddleware, authenticate, public_paths)
     return app
 
 
@@ -75,8 +100,12 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         _discard_abandoned_uploads(store)
         if jobs.waiting(store) or store.fact(Fact.LATEST_POSTED):
             services.worker.wake()
+    tables = TableKeeper(services.connections, services.worker.write_tables)
+    tables.start()
     yield
+    tables.stop()
     services.worker.stop()
+    tables.write_what_is_left()
     services.decoder.close()
     services.connections.close()
 

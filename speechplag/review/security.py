@@ -1,12 +1,13 @@
 """The middleware that each request passes before its body is read: origin, session, role and size.
 
-A path is closed unless it is named here, so a new route is private from the start.
+A path is closed unless it is named as public, so a new route is private from the start.
 """
 
 import hmac
+import re
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from threading import Lock
 from urllib.parse import urlencode
@@ -24,10 +25,10 @@ MEGABYTE = 2**20
 LARGEST_BODY = {"/upload": 4096 * MEGABYTE, "/api/recordings": 500 * MEGABYTE}
 LARGEST_OTHER_BODY = MEGABYTE
 
+_UPLOADS = re.compile(r"/upload|/responses/\d+/replace")
 _WINDOW_SECONDS = 300
 _FAILURES_A_CLIENT = 100
 _FAILURES_A_NAME = 10
-_PUBLIC_PATHS = {"/enter", "/sign-in", "/docs", "/openapi.json"}
 _SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; media-src 'self'; "
@@ -44,8 +45,9 @@ _SECURITY_HEADERS = {
 @dataclass
 class SecurityMiddleware:
     app: ASGIApp
-    connections: ConnectionPool
-    link_token: str | None
+    authenticate: Callable[[Request], accounts.Account | None]
+    #: The first is where strangers are sent.
+    public_paths: Sequence[str]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -58,35 +60,39 @@ class SecurityMiddleware:
                     headers.setdefault(name, value)
             await send(message)
 
-        limit = LARGEST_BODY.get(scope["path"], LARGEST_OTHER_BODY)
+        path = "/upload" if _UPLOADS.fullmatch(scope["path"]) else scope["path"]
+        limit = LARGEST_BODY.get(path, LARGEST_OTHER_BODY)
         answer = self._check(Request(scope), limit) or RequestBodyLimitMiddleware(self.app, limit)
         return await answer(scope, receive, send_with_headers)
 
     def _check(self, request: Request, limit: int) -> Response | None:
         path = request.scope["path"]
-        request.state.account = account = self._authenticate(request)
+        request.state.account = account = self.authenticate(request)
         if request.method not in ("GET", "HEAD") and _is_cross_site(request):
             return refusal(path, 403, "A request sent by another site was refused.")
-        if account is None and path not in _PUBLIC_PATHS and not path.startswith("/static/"):
-            return _ask_to_sign_in(request)
-        if path == "/upload" and not (account and account.supervises):
+        if account is None and path not in self.public_paths and not path.startswith("/static/"):
+            return _ask_to_sign_in(request, self.public_paths[0])
+        if _UPLOADS.fullmatch(path) and not (account and account.supervises):
             return refusal(path, 403, "Only a supervisor can upload.")
         if float(request.headers.get("content-length", 0)) > limit:
             return refusal(path, 413, f"The request is larger than the limit of {limit // MEGABYTE:,} MB.")
         return None
 
-    def _authenticate(self, request: Request) -> accounts.Account | None:
-        with self.connections.borrowed() as store:
-            if not is_api(request.scope["path"]):
-                account = accounts.with_token(store, "session", session_token(request))
-                return None if account is accounts.OWNER and self.link_token is None else account
-            # The API ignores cookies, so no page can make a browser use it.
-            scheme, _, key = request.headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer":
-                return None
-            if same_secret(key, self.link_token):
-                return accounts.OWNER
-            return accounts.with_token(store, "key", key)
+
+def account_in_run(
+    connections: ConnectionPool, link_token: str | None, request: Request
+) -> accounts.Account | None:
+    with connections.borrowed() as store:
+        if not is_api(request.scope["path"]):
+            account = accounts.with_token(store, "session", session_token(request))
+            return None if account is accounts.OWNER and link_token is None else account
+        # The API ignores cookies, so no page can make a browser use it.
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        if same_secret(key, link_token):
+            return accounts.OWNER
+        return accounts.with_token(store, "key", key)
 
 
 class SignInRateLimiter:
@@ -120,11 +126,16 @@ def is_api(path: str) -> bool:
 
 def session_cookie(request: Request) -> str:
     # Browsers share cookies between ports, and two runs may be served side by side.
-    return f"speechplag-{request.scope['server'][1]}"
+    return f"{request.app.state.cookie_prefix}-{request.scope['server'][1]}"
 
 
 def session_token(request: Request) -> str:
     return request.cookies.get(session_cookie(request), "")
+
+
+def set_session_cookie(request: Request, response: Response, token: str) -> None:
+    is_encrypted = request.url.scheme == "https"
+    response.set_cookie(session_cookie(request), token, httponly=True, samesite="lax", secure=is_encrypted)
 
 
 def csrf_token(request: Request) -> str:
@@ -143,14 +154,16 @@ def _is_cross_site(request: Request) -> bool:
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
 
 
-def _ask_to_sign_in(request: Request) -> Response:
+def _ask_to_sign_in(request: Request, entrance: str) -> Response:
     path = request.scope["path"]
     if is_api(path):
         message = "Send a key in the header 'Authorization: Bearer KEY'."
         return refusal(path, 401, message, {"WWW-Authenticate": "Bearer"})
     if request.method == "GET":
-        return RedirectResponse("/sign-in?" + urlencode({"then": path}), 303)
-    message = "You are signed out, so nothing was saved. Go back, copy any note, and reload."
+        return RedirectResponse(
+            f"{entrance}?" + urlencode({"then": f"{path}?{request.url.query}".removesuffix("?")}), 303
+        )
+    message = "You are signed out, so nothing was saved. Go back and sign in again; your note is kept."
     return refusal(path, 401, message)
 
 

@@ -4,14 +4,19 @@ import ipaddress
 import os
 import secrets
 import socket
-from collections.abc import Callable
+import webbrowser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Thread
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from speechplag.errors import InputError
 from speechplag.review.app import create_app, warm_up
+from speechplag.review.lobby import Lobby
 from speechplag.run import Store
 
 USUAL_PORT = 8000
@@ -29,16 +34,39 @@ class Address:
 
 
 def serve(folder: Path, address: Address, *, link: bool, announce: Callable[[str], object]) -> None:
-    """Serve until interrupted. `announce` is given the address to open, once that can be opened."""
+    """Serve a run until interrupted. `announce` is given the address to open, once that can be opened."""
+    if folder.is_dir() and not Store.exists(folder) and any(folder.glob("[!.]*")):
+        raise InputError(f"{folder} holds other files and is not a run. Name a run, or a new folder for one.")
+    token = secrets.token_urlsafe(32) if link else None
+    app = create_app(folder, token)
+    with _served(app, address) as origin:
+        Store(folder, create=True).close()
+        warm_up(app.state.services)
+        announce(f"{origin}/enter?token={token}" if token else f"{origin}/")
+
+
+def serve_classes(address: Address, *, browser: bool, announce: Callable[[str], object]) -> None:
+    """As `serve`, for the runs in the user's data folder. With `browser`, that opens at the list of them."""
+    if not _is_loopback(address.host):
+        raise InputError("name the run to serve on a network: the list of classes is for this machine only")
+    lobby = Lobby(secrets.token_urlsafe(32))
+    with _served(lobby, address) as origin:
+        announce(f"{origin}/classes/enter?token={lobby.link_token}")
+        if browser:
+            # Some browsers are waited for until they are closed.
+            Thread(
+                target=webbrowser.open, args=[f"{origin}/classes/enter?token={lobby.ticket}"], daemon=True
+            ).start()
+
+
+@contextmanager
+def _served(app: ASGIApp, address: Address) -> Iterator[str]:
+    """Listen, give the origin to the block, and after it answer requests until interrupted."""
     if not (_is_loopback(address.host) or address.certificate or address.allow_http):
         raise InputError(
             f"on {address.host}, passwords and recordings would cross the network unencrypted: "
             "give --certificate, or --allow-http if a proxy in front encrypts them"
         )
-    if folder.is_dir() and not Store.exists(folder) and any(folder.glob("[!.]*")):
-        raise InputError(f"{folder} holds other files and is not a run. Name a run, or a new folder for one.")
-    token = secrets.token_urlsafe(32) if link else None
-    app = create_app(folder, token)
     config = uvicorn.Config(
         app,
         # An access log would hold the link's token, ids and searches.
@@ -54,10 +82,7 @@ def serve(folder: Path, address: Address, *, link: bool, announce: Callable[[str
         message = f"the certificate {address.certificate} or its key cannot be used: {error}"
         raise InputError(message) from error
     with _listening(address) as listener:
-        Store(folder, create=True).close()
-        warm_up(app.state.services)
-        origin = _origin(address, port=listener.getsockname()[1])
-        announce(f"{origin}/enter?token={token}" if token else f"{origin}/")
+        yield _origin(address, port=listener.getsockname()[1])
         uvicorn.Server(config).run([listener])
 
 

@@ -1,5 +1,6 @@
-"""What the server's scoring process does: uploads, posted responses, and the run's tables."""
+"""What the server's scoring process does: jobs, posted responses, and the run's tables."""
 
+import json
 import logging
 import os
 import shutil
@@ -9,20 +10,22 @@ from pathlib import Path
 from threading import Event, Lock
 
 from speechplag import run
-from speechplag.errors import SpeechplagError
-from speechplag.review import uploads
+from speechplag.errors import InputError, SpeechplagError
+from speechplag.review import upload_intake, uploads
 from speechplag.review.jobs import uploads_folder
-from speechplag.run import RunBusy, Store
+from speechplag.run import Store
 from speechplag.run.store import jobs
 from speechplag.run.store.facts import Fact
-from speechplag.run.store.jobs import Job
+from speechplag.run.store.jobs import Job, JobKind
+from speechplag.run.summary import counted
 
-#: The tables are rewritten once posts have paused this long, since in a large run that takes a while.
-_QUIET_SECONDS = 5
+_IDLE_SECONDS = 5
 _RETRY_SECONDS = 30
 _MOST_ATTEMPTS = 5
 
 _woken, _running = Event(), Lock()
+# By job. What an erasure did not reach names the person, so it is never written to the run.
+_erasures: dict[int, run.Erasure] = {}
 
 
 class JobRunner:
@@ -39,18 +42,11 @@ class JobRunner:
         if posted and jobs.unscored(self.store) and time.monotonic() > self._retry_at:
             self._score_posted()
 
-    def export_if_due(self) -> None:
-        posted = self.store.fact(Fact.LATEST_POSTED)
-        if not posted or jobs.unscored(self.store):
-            return
-        try:
-            with self.store.sole_writer(wait=True):
-                run.export(self.store)
-        except SpeechplagError as error:
-            logging.warning("%s", error)
-        with self.store.transaction():
-            if self.store.fact(Fact.LATEST_POSTED) == posted:
-                self.store.set_fact(Fact.LATEST_POSTED, None)
+    def rest(self) -> None:
+        if self.store.fact(Fact.LATEST_POSTED):
+            with self.store.transaction():
+                if not jobs.unscored(self.store):
+                    self.store.set_fact(Fact.LATEST_POSTED, None)
 
     def _score_posted(self) -> None:
         try:
@@ -66,32 +62,56 @@ class JobRunner:
         try:
             if job.attempts >= _MOST_ATTEMPTS:
                 raise SpeechplagError(f"Scoring was cut short {job.attempts} times, and has been given up.")
-            jobs.update(self.store, job, attempts=job.attempts + 1, stage="Reading the files", total=0)
-            if job.folder:
-                notes = [_without(folder, note) for note in self._take_in(folder)]
-                jobs.update(self.store, job, folder="", message="\n".join(notes))
-                shutil.rmtree(folder)
-            jobs.update(self.store, job, stage="Loading")
-            self.scorer.score(wait=True, progress=partial(self._report, job))
-            self.store.set_fact(Fact.SCORING_TROUBLE, None)
+            jobs.update(self.store, job, attempts=job.attempts + 1, total=0)
+            if job.folder or job.subject:
+                notes = [_without(folder, note) for note in self._prepare(job, folder)]
+                jobs.prepared(self.store, job, notes)
+                _discard(job, folder)
+            # An erasure scores again whatever it has to.
+            if job.kind not in (JobKind.ERASE, JobKind.REMOVE):
+                jobs.update(self.store, job, stage="Loading")
+                self.scorer.score(wait=True, progress=partial(self._report, job))
+                self.store.set_fact(Fact.SCORING_TROUBLE, None)
         except Exception as error:
-            notes, state = [_without(folder, _explain(error)), *notes], jobs.FAILED
-            if job.folder:
-                shutil.rmtree(folder, ignore_errors=True)
-        jobs.update(self.store, job, state=state, folder="", message="\n".join(notes))
+            causes = [_without(folder, line) for line in _explain(error).splitlines()]
+            notes, state = [*causes, *notes], jobs.FAILED
+            _discard(job, folder)
+        jobs.end(self.store, job, state, notes)
 
-    def _take_in(self, folder: Path) -> list[str]:
-        while True:
-            try:
-                return uploads.take_in(self.store, folder)
-            except RunBusy:
-                with self.store.sole_writer(wait=True):
-                    pass
+    def _prepare(self, job: Job, folder: Path) -> list[str]:
+        """Do what comes before scoring, and return what to tell the person."""
+        if job.kind in (JobKind.ERASE, JobKind.REMOVE):
+            jobs.update(self.store, job, stage="Erasing")
+            return self._erase(job)
+        jobs.update(self.store, job, stage="Reading the files")
+        with self.store.sole_writer(wait=True):
+            if job.kind == JobKind.REPLACE:
+                upload_intake.take_replacement(self.store, folder, job.subject)
+                return ["The recording was replaced."]
+            receipt = upload_intake.take_in(self.store, folder)
+        if not receipt.taken:
+            raise InputError("\n".join(" ".join(remark.split()) for remark in receipt.remarks))
+        return receipt.taken + receipt.remarks
+
+    def _erase(self, job: Job) -> list[str]:
+        if job.kind == JobKind.REMOVE:
+            unfinished = run.remove(self.store.folder, job.subject, wait=True).unfinished
+            return ["The response was removed.", *filter(None, [unfinished])]
+        speaker, student_ids = json.loads(job.subject)
+        done = _erasures[job.number] = run.forget(
+            self.store.folder, speaker, student_ids=student_ids, wait=True
+        )
+        return [f"Erased {counted(done.responses, 'response')}."]
 
     def _report(self, job: Job, stage: str, done: int, total: int) -> None:
         # An attempt that gets somewhere is not one of a series of crashes.
         attempts = {"attempts": 1} if 0 < done < total else {}
         jobs.update(self.store, job, stage=stage, done=done, total=total, **attempts)
+
+
+def _discard(job: Job, folder: Path) -> None:
+    if job.folder:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _explain(error: Exception) -> str:
@@ -103,9 +123,18 @@ def _explain(error: Exception) -> str:
 
 def _without(folder: Path, message: str) -> str:
     """The sender knows files by their own names, not by where the server put them."""
-    for part in ("responses", "sources"):
+    for part in (uploads.RESPONSES, uploads.SOURCES):
         message = message.replace(f"{folder / part}{os.sep}", "")
     return " ".join(message.splitlines())
+
+
+def write_tables(folder: Path) -> None:
+    with Store(folder) as store:
+        run.export(store)
+
+
+def erasure_of(job: int) -> run.Erasure | None:
+    return _erasures.get(job)
 
 
 def wake(folder: Path) -> None:
@@ -116,8 +145,8 @@ def wake(folder: Path) -> None:
     try:
         runner = JobRunner(Store(folder))
         while True:
-            if not _woken.wait(_QUIET_SECONDS):
-                runner.export_if_due()
+            if not _woken.wait(_IDLE_SECONDS):
+                runner.rest()
             _woken.clear()
             runner.work()
     except Exception:

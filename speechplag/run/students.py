@@ -23,8 +23,8 @@ def as_known(store: Store, responses: Sequence[Response], past: Sequence[Store] 
         if erased := next((name for name in (account, response.id) if account and name in tombstones), ""):
             response = replace(response, speaker=erased)
         elif earlier := known.get(account):
-            student = {name: cell for name, cell in earlier.extra.items() if name.startswith("student_")}
-            response = replace(response, speaker=earlier.speaker, extra={**student, **response.extra})
+            student = {name: earlier.extra.get(name, "") for name in ("student_name", "student_id")}
+            response = replace(response, speaker=earlier.speaker, extra={**response.extra, **student})
         renamed.append(response)
     return renamed
 

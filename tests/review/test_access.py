@@ -4,22 +4,22 @@ import pytest
 
 from speechplag.cli import main
 from speechplag.review import security
-from speechplag.review.routes import api, clusters, rating, supervising
+from speechplag.review.routes import routers
 from speechplag.run.store import accounts
 from speechplag.run.store.accounts import Role
 from tests.review.exam import BROKEN, RECITED, ROWS, hidden_fields
 
 
-def addresses(*parts):
-    for part in parts:
-        for route in part.router.routes:
+def addresses():
+    for router in routers():
+        for route in router.routes:
             for method in route.methods:
-                yield method, re.sub(r"\{.*?\}", "1", route.path.replace("{table}", "labels"))
+                yield method, re.sub(r"\{.*?\}", "1", route.path)
 
 
 def test_nothing_is_served_without_signing_in(still):
     stranger = still.stranger()
-    for method, path in addresses(rating, clusters, supervising, api):
+    for method, path in set(addresses()) - {("GET", "/enter"), ("GET", "/sign-in"), ("POST", "/sign-in")}:
         answer = stranger.request(method, path, follow_redirects=False)
         assert answer.status_code == 401 or answer.headers["location"].startswith("/sign-in?"), path
 
@@ -33,7 +33,12 @@ def test_a_wrong_link_lets_nobody_in(still):
 
 def test_a_rater_cannot_do_what_supervisors_do(still):
     rater = still.signed_in("limited")
-    for method, path in [*addresses(supervising), ("POST", "/clusters/1/bank")]:
+    # A new address is for supervisors unless it is named here.
+    own = r"/(|next|enter|sign-in|sign-out|signed-in|password|api/.*|clusters(/1)?)"
+    rating = r"/responses/1(/decisions|/audio.wav|/waveform.svg)?"
+    closed = [(method, path) for method, path in addresses() if not re.fullmatch(f"{own}|{rating}", path)]
+    assert len(closed) > 20
+    for method, path in closed:
         assert (rater.submit(path) if method == "POST" else rater.get(path)).status_code == 403, path
 
 

@@ -270,7 +270,10 @@ def test_every_page_passes_axe_and_fits_the_screen(page, site, varied, tmp_path,
     page.goto(site.link)
     faults = []
     with site.store.sole_writer():
-        for address in [*addresses, f"{site.origin}/jobs/{jobs.add(site.store, OWNER.name, '')}"]:
+        for address in [
+            *addresses,
+            f"{site.origin}/jobs/{jobs.add(site.store, OWNER.name, jobs.JobKind.SCORE)}",
+        ]:
             page.goto(address)
             violations = Axe().run(page).response["violations"]
             faults += [(address, v["id"], v["impact"], v["nodes"][0]["html"]) for v in violations]

@@ -1,18 +1,18 @@
 """Speakers who share wording, and turning their common text into a source."""
 
-from typing import Annotated
+from contextlib import suppress
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Response
 
-from speechplag import run
-from speechplag.io.banks import read_bank
+from speechplag.errors import InputError
 from speechplag.review.dependencies import Context, FormContext, render, require_supervisor
-from speechplag.review.routes.supervising import start_job
-from speechplag.review.uploads import numbered
+from speechplag.review.forms import PageNumber, Typed
+from speechplag.review.routes.work import start_job
+from speechplag.run import cluster_sources
 from speechplag.run.store import claims, cluster_pages
+from speechplag.run.widespread import widespread_texts
 
 router = APIRouter()
-PageNumber = Annotated[int, Query(ge=1, le=10**6)]
 _CLUSTERS_A_PAGE = 50
 _MEMBERS_A_PAGE = 10
 
@@ -27,35 +27,46 @@ def cluster_list(context: Context, page: PageNumber = 1) -> Response:
         number=page,
         more=len(rows) > _CLUSTERS_A_PAGE,
         task_texts=context.store.task_texts,
+        widespread=context.cached(widespread_texts) if context.account.supervises else [],
     )
 
 
 @router.get("/clusters/{id}")
 def cluster_page(context: Context, id: str, page: PageNumber = 1) -> Response:
-    store = context.store
+    return _page(context, id, page)
+
+
+@router.post("/clusters/{id}/bank", dependencies=[Depends(require_supervisor)])
+def add_to_bank(context: FormContext, id: str, text: Typed = "") -> Response:
+    try:
+        source = cluster_sources.bank_once(context.store, id, text)
+    except InputError as error:
+        return _page(context, id, 1, text, str(error))
+    return start_job(context, notes=[f"The text of cluster {id} is in the bank as “{source.id}”."])
+
+
+def _page(context: Context, id: str, page: int, typed: str = "", problem: str = "") -> Response:
+    store, supervises = context.store, context.account.supervises
     cluster = cluster_pages.cluster_row(store, id)
     if cluster is None:
         raise HTTPException(404, f"This run has no cluster {id}.")
+    source, written = None, cluster_sources.written_text(store, id)
+    # The evidence can still be shown while the bank is out of reach.
+    with suppress(InputError):
+        source = cluster_sources.banked_source(store, id) if supervises else None
     return render(
         context.request,
         "cluster.html",
+        422 if problem else 200,
         cluster=cluster,
+        item=cluster_pages.main_item(store, id) if supervises else "",
+        written=written,
+        text=typed or (source.text if source else written),
+        problem=problem,
         members=cluster_pages.strongest_members(store, id, _MEMBERS_A_PAGE, (page - 1) * _MEMBERS_A_PAGE),
         number=page,
         more=page * _MEMBERS_A_PAGE < cluster.size,
         names=claims.sees_names(store, context.account),
-        source=cluster_pages.source_with_text(store, cluster.text),
+        source=source,
         bank=store.settings.sources,
     )
-
-
-@router.post("/clusters/{id}/bank", dependencies=[Depends(require_supervisor)])
-def add_to_bank(context: FormContext, id: str) -> Response:
-    store, bank = context.store, context.store.settings.sources
-    known = {source.id: source.text for source in read_bank(bank).sources} if bank else {}
-    cluster = cluster_pages.cluster_row(store, id)
-    if cluster is None or cluster.text not in known.values():
-        # A cluster's text changes as it grows, and what was added before stays as it is.
-        free = next(name for name in numbered(f"{store.folder.name}-{id}") if name not in known)
-        run.add_cluster_to_bank(store, id, id=free)
-    return start_job(context)

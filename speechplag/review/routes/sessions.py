@@ -10,13 +10,14 @@ from speechplag.review.dependencies import Context, FormContext, redirect, rende
 from speechplag.run.store import accounts
 
 router = APIRouter()
-_OWN_PAGE = re.compile(r"(/[\w-]+)+")
+TOO_MANY_ATTEMPTS = "There have been too many attempts. Try again in five minutes."
+_OWN_PAGE = re.compile(r"(/|(/[\w-]+)+)(\?[!-~]*)?")
 
 
 @router.get("/enter")
 def enter(context: Context, token: str = "") -> Response:
     if security.same_secret(token, context.services.link_token):
-        return _start_session(context, accounts.OWNER, "/")
+        return start_session(context, accounts.OWNER, "/")
     problem = "That link is no longer valid. The server prints a new one at each start."
     return _form(context, 403, problem=problem)
 
@@ -34,15 +35,14 @@ def sign_in(
     then: Annotated[str, Form()] = "/",
 ) -> Response:
     limiter, name = context.services.rate_limiter, name.strip()
-    client = context.request.client.host if context.request.client else ""
+    client = client_of(context)
     if not limiter.allows(client, name.casefold()):
-        problem = "There have been too many attempts. Try again in five minutes."
-        return _form(context, 429, name, then, problem)
+        return _form(context, 429, name, then, TOO_MANY_ATTEMPTS)
     account = accounts.with_password(context.store, name, password)
     if account is None:
         return _form(context, 401, name, then, "That name and password do not match.")
     limiter.succeeded(client, name.casefold())
-    return _start_session(context, account, then if _OWN_PAGE.fullmatch(then) else "/")
+    return start_session(context, account, then if _OWN_PAGE.fullmatch(then) else "/")
 
 
 @router.post("/sign-out")
@@ -53,17 +53,15 @@ def sign_out(context: FormContext) -> Response:
     return response
 
 
+def client_of(context: Context) -> str:
+    return context.request.client.host if context.request.client else ""
+
+
 def _form(context: Context, status: int, name: str = "", then: str = "/", problem: str = "") -> Response:
     return render(context.request, "sign_in.html", status, name=name, then=then, problem=problem)
 
 
-def _start_session(context: Context, account: accounts.Account, then: str) -> Response:
+def start_session(context: Context, account: accounts.Account, then: str) -> Response:
     response = redirect(then)
-    response.set_cookie(
-        security.session_cookie(context.request),
-        accounts.open_session(context.store, account),
-        httponly=True,
-        samesite="lax",
-        secure=context.request.url.scheme == "https",
-    )
+    security.set_session_cookie(context.request, response, accounts.open_session(context.store, account))
     return response

@@ -22,13 +22,14 @@ upload?.addEventListener("submit", (event) => {
   event.preventDefault();
   const data = new FormData(upload);
   const size = [...data.values()].reduce((sum, value) => sum + (value.size ?? 0), 0);
-  if (size > Number(upload.dataset.limit)) return fail("These files are over the limit. Upload them in parts.");
+  if (size > Number(progress.dataset.limit)) return fail("These files are over the limit. Upload them in parts.");
   upload.querySelector("button").disabled = true;
   const request = new XMLHttpRequest();
   request.upload.onprogress = (sent) => show("Uploading", sent.loaded, sent.total);
   request.onerror = () => fail("The upload did not arrive. Check that the server is running, and try again.");
   request.onload = () => {
     if (request.status === 200) location.assign(request.responseURL);
+    else if (request.status === 401) fail("You are signed out. Sign in again in another tab, and reload this page.");
     else fail(request.responseText);
   };
   request.open("POST", upload.action);
@@ -39,6 +40,8 @@ async function watch() {
   // The server may be restarting, and the job will then go on.
   const answer = await fetch(job.dataset.job).catch(() => null);
   if (answer?.redirected) return location.reload();
+  for (const part of [progress, document.querySelector("#working")]) part.hidden = !answer?.ok;
+  document.querySelector("#stopped").hidden = Boolean(answer?.ok);
   if (answer?.ok) {
     const state = await answer.json();
     if (state.then) return location.replace(state.then);

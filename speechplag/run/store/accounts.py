@@ -44,7 +44,7 @@ def add(store: Store, name: str, role: Role, password: str | None = None) -> str
         raise InputError(f"{name!r} cannot be a name: use up to 64 letters, digits, spaces and . @ ' - _")
     with store.transaction() as db:
         if name.casefold() == OWNER.name or _find(store, name):
-            raise InputError(f"the name {name!r} is taken; 'accounts reset' gives an account a new secret")
+            raise InputError(f"the name {name!r} is taken; reset that account to give it a new secret")
         db.execute("INSERT INTO accounts (name, role) VALUES (?, ?)", (name, role))
         return reset(store, name, password)
 

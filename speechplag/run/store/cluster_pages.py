@@ -1,10 +1,13 @@
 """Clusters and their members, a page at a time, since either can run to thousands."""
 
+from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from speechplag.records import Passage, Response
-from speechplag.run.store import Store
-from speechplag.run.store.rows import passages_from_json
+from speechplag.identity import id_key
+from speechplag.records import Passage, Response, Status
+from speechplag.run.store import LISTED, Store
+from speechplag.run.store.rows import PENDING, passages_from_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,5 +51,40 @@ def strongest_members(store: Store, cluster: str, limit: int, offset: int) -> li
     ]
 
 
-def source_with_text(store: Store, text: str) -> str | None:
-    return store.value("SELECT id FROM sources WHERE text = ?", text)
+def main_item(store: Store, cluster: str) -> str:
+    """The item that most of a cluster's responses in this run answer."""
+    query = """SELECT item FROM members JOIN responses ON id = response_id WHERE members.cluster = ?
+               GROUP BY item ORDER BY count(*) DESC, item LIMIT 1"""
+    return store.value(query, cluster) or ""
+
+
+def responses_by_item(store: Store) -> dict[str, int]:
+    return dict(store.execute("SELECT item, count(*) FROM responses GROUP BY item").fetchall())
+
+
+def assessed_by_item(store: Store) -> Counter[str]:
+    """By `id_key`. The few that were not assessed are quicker to count than the rest."""
+    query = f"SELECT item, -count(*) FROM responses WHERE status IN {LISTED} GROUP BY +item"
+    left_out = store.execute(query, [Status.UNSCORABLE, Status.ERROR, PENDING])
+    counts = Counter[str]()
+    for item, count in [*responses_by_item(store).items(), *left_out]:
+        counts[id_key(item)] += count
+    return counts
+
+
+class Crowd(NamedTuple):
+    """The responses to one item that are in one cluster, or else that follow one source."""
+
+    item: str
+    cluster: str
+    responses: int
+    #: The id of the strongest.
+    first: str
+
+
+def crowds(store: Store, fewest_speakers: int) -> list[Crowd]:
+    """Clusters come first."""
+    query = """SELECT item, {0}, count(*), id, max(strength) FROM responses WHERE {1} > ''
+               GROUP BY id_key(item), +{1} HAVING count(DISTINCT person) >= ? ORDER BY 3 DESC"""
+    queries = query.format("cluster", "cluster"), query.format("''", "source")
+    return [Crowd(*row[:4]) for each in queries for row in store.execute(each, fewest_speakers)]

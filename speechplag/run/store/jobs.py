@@ -1,10 +1,23 @@
-"""Uploads that the server has accepted, and how far their scoring has come."""
+"""Work that the server has accepted, and how far it has come."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from speechplag.run.store import Store
 
 WAITING, DONE, FAILED = "waiting", "done", "failed"
+
+
+class JobKind(StrEnum):
+    """What is done before the run is scored."""
+
+    SCORE = "score"
+    UPLOAD = "upload"
+    #: The subject of these two is a response's id.
+    REPLACE = "replace"
+    REMOVE = "remove"
+    #: Its subject is a speaker and the chosen student ids, as JSON.
+    ERASE = "erase"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +35,18 @@ class Job:
     message: str
     at: str
     kind: str
+    #: Empty once it has been dealt with.
     subject: str
 
 
-def add(store: Store, account: str, folder: str) -> int:
+def add(
+    store: Store, account: str, kind: JobKind, *, folder: str = "", subject: str = "", message: str = ""
+) -> int:
+    insert = (
+        "INSERT INTO jobs (account, kind, folder, subject, message) VALUES (?, ?, ?, ?, ?) RETURNING number"
+    )
     with store.transaction():
-        insert = "INSERT INTO jobs (account, folder) VALUES (?, ?) RETURNING number"
-        return int(store.column(insert, account, folder)[0])
+        return int(store.column(insert, account, kind, folder, subject, message)[0])
 
 
 def update(store: Store, job: Job, **cells: object) -> None:
@@ -36,6 +54,18 @@ def update(store: Store, job: Job, **cells: object) -> None:
     changes = ", ".join(f"{name} = :{name}" for name in cells)
     with store.transaction() as db:
         db.execute(f"UPDATE jobs SET {changes} WHERE number = :number", cells | {"number": job.number})
+
+
+def prepared(store: Store, job: Job, notes: list[str]) -> None:
+    """From here on, another attempt only scores."""
+    update(store, job, folder="", subject="", message="\n".join(notes))
+
+
+def end(store: Store, job: Job, state: str, notes: list[str]) -> None:
+    update(store, job, state=state, folder="", subject="", message="\n".join(notes))
+    if job.kind in (JobKind.ERASE, JobKind.REMOVE):
+        # The write-ahead log still holds the speaker's name.
+        store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def find(store: Store, number: int) -> Job | None:

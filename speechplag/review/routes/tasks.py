@@ -1,0 +1,105 @@
+"""The tasks' prompts and kinds, and ruling that some words count for nothing."""
+
+from itertools import zip_longest
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Form, HTTPException, Query, Response
+
+from speechplag.errors import InputError
+from speechplag.identity import id_key
+from speechplag.io.item_editing import TextChange, same_words
+from speechplag.records import EVERY_ITEM, ItemKind
+from speechplag.review.dependencies import Context, FormContext, redirect, render, require_supervisor
+from speechplag.review.forms import Field, PageNumber, Typed, as_typed
+from speechplag.review.routes.rating import evidence_or_404
+from speechplag.review.routes.work import start_job
+from speechplag.run import tasks
+from speechplag.run.tasks import Task
+
+router = APIRouter(dependencies=[Depends(require_supervisor)])
+Texts = Annotated[list[str], Form(default_factory=list)]
+Offset = Annotated[int, Query(ge=0)]
+_TASKS_A_PAGE = 100
+
+
+@router.get("/items")
+def task_list(context: Context, page: PageNumber = 1) -> Response:
+    listed = list(tasks.tasks_of(context.store).values())
+    return render(
+        context.request,
+        "tasks.html",
+        table=context.store.settings.items,
+        tasks=listed[(page - 1) * _TASKS_A_PAGE : page * _TASKS_A_PAGE],
+        number=page,
+        more=len(listed) > page * _TASKS_A_PAGE,
+    )
+
+
+@router.get("/items/edit")
+def task_form(context: Context, item: Annotated[str, Query(max_length=500)]) -> Response:
+    task = _task(context, item)
+    return _form(context, task, [TextChange(text, text) for text in task.texts])
+
+
+@router.post("/items/edit")
+def edit_task(
+    context: FormContext,
+    was: Texts,
+    text: Texts,
+    item: Field = "",
+    kind: Annotated[ItemKind | None, Form()] = None,
+) -> Response:
+    task = _task(context, item)
+    boxes = [TextChange(*map(as_typed, pair)) for pair in zip_longest(was, text, fillvalue="")]
+    changes = [box for box in boxes if not same_words(*box)]
+    if not changes and kind in (None, task.kind):
+        return redirect("/items")
+    task.kind = kind or task.kind
+    if not all(task.has(old) for old, _ in changes if old):
+        ours = [TextChange("", new) for _, new in changes if new]
+        problem = "someone has changed this task meanwhile. Their texts come first below, and then yours."
+        return _form(context, task, [*(TextChange(each, each) for each in task.texts), *ours], problem)
+    try:
+        notes = tasks.change(context.store, task.item, changes, kind)
+    except InputError as error:
+        return _form(context, task, boxes, str(error))
+    said = "The phrases allowed in every task were" if item == EVERY_ITEM else f"The task “{task.item}” was"
+    return start_job(context, notes=[f"{said} saved.", *notes])
+
+
+@router.get("/allow")
+def allow_form(
+    context: Context, response: Annotated[int, Query(ge=1, lt=2**63)], start: Offset, end: Offset
+) -> Response:
+    answer = evidence_or_404(context, response).response
+    return render(
+        context.request, "allow.html", number=response, item=answer.item, text=answer.text[start:end]
+    )
+
+
+@router.post("/allow")
+def allow(
+    context: FormContext,
+    scope: Annotated[Literal["task", "everywhere"], Form()],
+    text: Typed = "",
+    item: Field = "",
+) -> Response:
+    if not any(map(str.isalnum, text)):
+        raise HTTPException(422, "Give the words that should count for nothing.")
+    # Responses that name no item can only be reached through every item.
+    item = item if item and scope == "task" else EVERY_ITEM
+    notes = tasks.allow(context.store, item, text)
+    where = "in any task" if item == EVERY_ITEM else f"in “{item}”"
+    said = f"Those words now count for nothing {where}. The page Tasks lists them, and can take that back."
+    return start_job(context, notes=[said, *notes])
+
+
+def _task(context: Context, item: str) -> Task:
+    return tasks.tasks_of(context.store).get(id_key(item)) or Task(item.strip())
+
+
+def _form(context: Context, task: Task, boxes: list[TextChange], problem: str = "") -> Response:
+    boxes = [*filter(any, boxes), TextChange("", "")]
+    return render(
+        context.request, "task.html", 422 if problem else 200, task=task, boxes=boxes, problem=problem
+    )

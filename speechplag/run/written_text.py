@@ -1,0 +1,50 @@
+"""Gives a rebuilt text the capitals and punctuation that its speakers' transcripts have."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from speechplag.records import Passage
+from speechplag.text import tokenize
+
+_OPENING = re.compile(r"(?<!\S)[\"“‘(¿¡]+\Z")
+_CLOSING = re.compile(r"[.,;:!?…\"”’)]*")
+
+
+def as_written(text: str, said: Iterable[tuple[str, Iterable[Passage]]]) -> str:
+    """`text` with each word as most speakers have it. `said` has their transcripts and passages against it.
+
+    It says the same words as `text`. A transcript with neither capitals nor punctuation has no vote.
+    """
+    votes: dict[int, Counter[tuple[int, str]]] = defaultdict(Counter)
+    for transcript, passages in said:
+        if re.search(r"[.,?!]", transcript) or transcript not in (transcript.lower(), transcript.upper()):
+            for start, end, written in _forms(text, transcript, passages):
+                votes[start][end, written] += 1
+    if not votes:
+        return text
+    parts, done = [], 0
+    for word in re.finditer(r"\S+", text):
+        if word.start() >= done:
+            [((done, written), _)] = votes[word.start()].most_common(1) or [((word.end(), f"{word[0]} "), 0)]
+            parts.append(written)
+    written = "".join(parts).rstrip(" -,;:")
+    if tokenize(written).words != tokenize(text).words:
+        return text
+    return written[:1].upper() + written[1:]
+
+
+def _forms(text: str, transcript: str, passages: Iterable[Passage]) -> Iterator[tuple[int, int, str]]:
+    """Each agreeing stretch of `text`, and how the transcript writes it, up to the next word."""
+    for passage in passages:
+        # One written form, such as "don't" or "21", may stand for several words.
+        for (start, end), group in groupby(passage.matches, key=lambda match: match[:2]):
+            matches = list(group)
+            first, last = matches[0].source_start, matches[-1].source_end
+            if tokenize(transcript[start:end]).words == text[first:last].split():
+                opening = _OPENING.search(transcript, max(0, start - 3), start)
+                closing = _CLOSING.match(transcript, end)
+                joint = "-" if re.match(r"-\w", transcript[end : end + 2]) else " "
+                form = transcript[opening.start() if opening else start : closing.end() if closing else end]
+                yield first, last, form + joint
