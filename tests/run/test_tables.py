@@ -1,12 +1,24 @@
 """The tables that a run leaves, which copy what they can from their last edition."""
 
 import random
+import zipfile
 
 from speechplag.io.writing import write_table
 from speechplag.run import Store, export, forget
 from speechplag.run.incremental_csv import rewrite
 from speechplag.run.steps import tables
-from tests.run.helpers import BANK, SOURCES, honest, honest_rows, read_rows, results, row, run, score
+from tests.run.helpers import (
+    BANK,
+    SOURCES,
+    files_holding,
+    honest,
+    honest_rows,
+    read_rows,
+    results,
+    row,
+    run,
+    score,
+)
 
 CANNED = SOURCES["botanical-garden"]
 
@@ -72,3 +84,40 @@ def test_candidates_are_written_but_never_over_a_list_of_the_users(tmp_path, cap
     assert (out / "candidates.csv").read_text() == "speaker,seat\np-a,1\n"
     assert "a file of your own" in capsys.readouterr().out
     assert any("candidates.csv" in copy for copy in forget(out, "p-d").not_reached)
+
+
+def test_the_class_list_has_students_whose_file_was_skipped_until_they_are_erased(tmp_path):
+    files = {
+        "Ann Lee_1_assignsubmission_file/one.txt": CANNED,
+        "Ann Lee_1_assignsubmission_file/two.txt": honest("two"),
+        "Ann Lee_1_assignsubmission_file/notes.pdf": "notes",
+        "Bo Quuxworth_2_assignsubmission_file/essay.docx": "an essay",
+        "grades.xlsx": "no student's",
+    }
+    with zipfile.ZipFile(tmp_path / "class.zip", "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    out = tmp_path / "run"
+
+    def listed():
+        assert run("score", tmp_path / "class.zip", "--sources", BANK, "--out", out) == 0
+        with Store(out) as store:
+            header, rows = tables.class_table(store)
+            return [dict(zip(header, cells, strict=True)) for cells in rows]
+
+    ann, bo = listed()
+    assert (ann["speaker"], ann["status"], ann["responses"], ann["student_id"]) == (
+        "Ann Lee",
+        "flagged",
+        2,
+        "1",
+    )
+    assert (bo["speaker"], bo["status"], bo["responses"], bo["student_id"]) == (
+        "Bo Quuxworth",
+        "skipped",
+        0,
+        "2",
+    )
+    assert ann["skipped_files"].endswith("notes.pdf") and "not a recording" in bo["reason"]
+    assert run("forget", out, "--speaker", "bo quuxworth") == 0
+    assert listed() == [ann] and not files_holding(out, "quuxworth")

@@ -108,13 +108,11 @@ def note_skipped(store: Store, batch: ResponseBatch) -> None:
     """Remember whose files were passed over, for the class list."""
     # Where no one is named, a file's name stands for its speaker, as a response's does.
     has_speakers = any(response.speaker for response in batch.responses)
-    files = [
-        storable(
-            Response(file.name, speaker=file.name.removesuffix(Path(file.name).suffix), error=file.reason)
-        )
-        for file in batch.skipped
-        if not has_speakers
-    ]
+    files = []
+    for file in batch.skipped:
+        if file.speaker or not has_speakers:
+            speaker = file.speaker or file.name.removesuffix(Path(file.name).suffix)
+            files.append(storable(Response(file.name, speaker=speaker, extra=file.extra, error=file.reason)))
     tombstones = erasure.Tombstones(store)
     if files := [file for file in files if not tombstones.covers(file)]:
         with store.transaction():

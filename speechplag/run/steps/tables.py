@@ -1,6 +1,6 @@
 """The tables that a run leaves for people: results, features, candidates and, when asked for, a workbook."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from speechplag.io.writing import write_table
 from speechplag.run.incremental_csv import Edition, Rows, csv_lines, rewrite
 from speechplag.run.store import FILE_NAME, Store, candidate_table, changes, class_list, exports
 from speechplag.run.store.facts import Fact
+from speechplag.run.store.own_columns import own_columns
 
 _TABLES = RESULTS, FEATURES, WORKBOOK = "results.csv", "features.csv", "results.xlsx"
 CANDIDATES = "candidates.csv"
@@ -94,20 +95,6 @@ def class_table(store: Store) -> HeaderAndRows:
     """The header and the rows of the class list."""
     own = own_columns(store, class_list.COLUMNS)
     return [*class_list.COLUMNS, *own.values()], class_list.rows(store, list(own))
-
-
-def own_columns(store: Store, taken: Collection[str]) -> dict[str, str]:
-    """The header of each of the user's own columns, beside ours. Their `score` becomes `input_score`."""
-    extras = store.list_fact(Fact.EXTRA_COLUMNS)
-    used, headers = {*taken, *(name.casefold() for name in extras)}, {}
-    for name in extras:
-        header = name
-        if name.casefold() in taken:
-            while header.casefold() in used:
-                header = f"input_{header}"
-            used.add(header.casefold())
-        headers[name] = header
-    return headers
 
 
 def check_room(folder: Path) -> None:

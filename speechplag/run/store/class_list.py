@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from speechplag.identity import id_key
 from speechplag.records import Response
 from speechplag.run.store import Store
 from speechplag.run.store.rows import TYPED_NAME
@@ -22,11 +21,6 @@ def note_skipped(store: Store, files: Sequence[Response]) -> None:
         for file in files
     ]
     store.db.executemany("REPLACE INTO skipped_files VALUES (?, ?, ?, ?, ?)", rows)
-
-
-def erase(store: Store, speaker: str) -> int:
-    """Forget a person's skipped files, and return how many there were."""
-    return store.execute("DELETE FROM skipped_files WHERE person = ?", id_key(speaker)).rowcount
 
 
 def rows(store: Store, extras: Sequence[str]) -> Iterator[list[object]]:
