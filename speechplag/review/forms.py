@@ -7,6 +7,8 @@ from pydantic import AfterValidator
 
 PageNumber = Annotated[int, Query(ge=1, le=10**6)]
 Field = Annotated[str, Form()]
+#: All the values that a form has under one name.
+Fields = Annotated[list[str], Form(default_factory=list)]
 
 
 def as_typed(text: str) -> str:

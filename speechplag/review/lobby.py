@@ -15,7 +15,7 @@ from speechplag.errors import SpeechplagError
 from speechplag.review import security
 from speechplag.review.app import bare_app, create_app, warm_up
 from speechplag.review.dependencies import redirect
-from speechplag.review.forms import Field
+from speechplag.review.forms import Field, Fields
 from speechplag.review.templating import templates
 from speechplag.run import Store, classes
 from speechplag.run.store.accounts import OWNER, Account
@@ -44,13 +44,16 @@ class Lobby:
         is_own = scope["type"] != "http" or scope["path"].split("/")[1] == "classes"
         await (self._own if is_own or self._open is None else self._open)(scope, receive, send)
 
-    async def open(self, folder: Path) -> None:
+    async def open(self, folder: Path) -> Response:
+        """Serve this class from now on, and lead the browser into it."""
         await run_in_threadpool(_prepare, folder)
         if folder not in self._apps:
             app = self._apps[folder] = create_app(folder, self.link_token, class_name=folder.name)
             await self._running.enter_async_context(app.router.lifespan_context(app))
             await run_in_threadpool(warm_up, app.state.services)
         self._open = self._apps[folder]
+        # Each class has its own sessions, so a form that was left open in another cannot change this one.
+        return redirect(f"/enter?token={self.link_token}")
 
     @asynccontextmanager
     async def _lifespan(self, _: FastAPI) -> AsyncIterator[None]:
@@ -90,22 +93,25 @@ def class_list(request: Request) -> Response:
     return _page(request, 200 if request.state.account else 403)
 
 
-@_router.post("/{action}")
-async def open_class(
-    request: Request, lobby: TheLobby, action: str, token: Field = "", name: Field = ""
-) -> Response:
+async def _check_csrf(request: Request, token: Field = "") -> None:
     if not security.same_secret(token, security.csrf_token(request)):
         raise HTTPException(403, "That form was not from this session. Reload its page.")
+
+
+@_router.post("/new", dependencies=[Depends(_check_csrf)])
+async def new_class(request: Request, lobby: TheLobby, against: Fields, name: Field = "") -> Response:
     try:
-        if action == "new":
-            folder = await run_in_threadpool(classes.create, name)
-        else:
-            folder = classes.named(name)
-        await lobby.open(folder)
+        return await lobby.open(await run_in_threadpool(classes.create, name, against))
     except SpeechplagError as error:
-        return _page(request, 422, typed=name if action == "new" else "", problem=str(error))
-    # Each class has its own sessions, so a form that was left open in another cannot change this one.
-    return redirect(f"/enter?token={lobby.link_token}")
+        return _page(request, 422, typed=name, problem=str(error))
+
+
+@_router.post("/open", dependencies=[Depends(_check_csrf)])
+async def open_class(request: Request, lobby: TheLobby, name: Field = "") -> Response:
+    try:
+        return await lobby.open(classes.named(name))
+    except SpeechplagError as error:
+        return _page(request, 422, problem=str(error))
 
 
 def _to_classes() -> Response:

@@ -1,6 +1,7 @@
 """Runs that are kept in the user's data folder, where they share one bank and one table of prompts."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from speechplag.errors import InputError, RunError
 from speechplag.io.banks import read_bank
 from speechplag.io.item_editing import item_rows
 from speechplag.run.store import FILE_NAME, Store, allowances
+from speechplag.run.store.facts import Fact
 
 _NAME = re.compile(r"\w([\w .,&()+'-]{0,58}[\w)+])?")
 
@@ -32,23 +34,30 @@ def named(name: str) -> Path:
     raise InputError(f"there is no class named “{name}”")
 
 
-def create(name: str) -> Path:
-    """Make an empty run, which allows all that earlier classes do. Raises `InputError` for a bad name."""
-    name, earlier = " ".join(name.split()), listed()
+def create(name: str, against: Sequence[str] = ()) -> Path:
+    """Make an empty run that allows all that earlier classes do, and is compared with those in `against`.
+
+    Raises `InputError` for a name that is taken or unusable, or for an unknown class.
+    """
+    name, earlier, compared = " ".join(name.split()), listed(), tuple(map(named, against))
     if not _NAME.fullmatch(name):
         raise InputError("a class's name has up to 60 letters, digits, spaces and . , & ( ) + ' - _")
     if name.casefold() in (path.name.casefold() for path in classes_folder().glob("*")):
         raise InputError(f"there is already a class named “{name}”: open it, or choose another name")
     with Store(classes_folder() / name, create=True) as store:
+        store.settings = replace(store.settings, against=compared)
         for folder in earlier:
             # One damaged class must not stop a new one.
             with suppress(RunError), Store(folder, migrate=False) as past:
                 allowances.inherit(store, [past])
+                # An erasure there must find the allowed and banked words that are used here.
+                past.remember_path(Fact.LATER_RUNS, store.folder)
         return store.folder
 
 
 def use_shared_files(store: Store) -> None:
-    """Other classes may have filled or emptied the bank and the prompts since this one was open."""
+    """Since this class was open, others may have been deleted, or have changed the bank and the prompts."""
+    store.settings = replace(store.settings, against=tuple(filter(Store.exists, store.settings.against)))
     if store.settings.sources in (None, bank := _home(store) / "bank"):
         use_bank(store, bank)
     if store.settings.items in (None, table := default_items(store)):

@@ -1,12 +1,12 @@
 """Erasing a candidate."""
 
 import json
-from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Response
+from fastapi import APIRouter, Depends, HTTPException, Response
 
 from speechplag import run
 from speechplag.review.dependencies import Context, FormContext, Number, render, require_supervisor
+from speechplag.review.forms import Fields
 from speechplag.review.routes.rating import evidence_or_404
 from speechplag.review.routes.work import start_job
 from speechplag.run.store.jobs import JobKind
@@ -29,9 +29,7 @@ def erase_form(context: Context, number: Number) -> Response:
 
 
 @router.post("/erase/{number}")
-def erase(
-    context: FormContext, number: Number, student: Annotated[list[str], Form(default_factory=list)]
-) -> Response:
+def erase(context: FormContext, number: Number, student: Fields) -> Response:
     speaker = _speaker(context, number)
     if not student and run.may_be_namesakes(context.store, speaker):
         raise HTTPException(422, f"{speaker} may be more than one person. Choose whose answers to erase.")

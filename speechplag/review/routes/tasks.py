@@ -10,14 +10,13 @@ from speechplag.identity import id_key
 from speechplag.io.item_editing import TextChange, same_words
 from speechplag.records import EVERY_ITEM, ItemKind
 from speechplag.review.dependencies import Context, FormContext, redirect, render, require_supervisor
-from speechplag.review.forms import Field, PageNumber, Typed, as_typed
+from speechplag.review.forms import Field, Fields, PageNumber, Typed, as_typed
 from speechplag.review.routes.rating import evidence_or_404
 from speechplag.review.routes.work import start_job
 from speechplag.run import tasks
 from speechplag.run.tasks import Task
 
 router = APIRouter(dependencies=[Depends(require_supervisor)])
-Texts = Annotated[list[str], Form(default_factory=list)]
 Offset = Annotated[int, Query(ge=0)]
 _TASKS_A_PAGE = 100
 
@@ -44,8 +43,8 @@ def task_form(context: Context, item: Annotated[str, Query(max_length=500)]) -> 
 @router.post("/items/edit")
 def edit_task(
     context: FormContext,
-    was: Texts,
-    text: Texts,
+    was: Fields,
+    text: Fields,
     item: Field = "",
     kind: Annotated[ItemKind | None, Form()] = None,
 ) -> Response:
