@@ -17,7 +17,7 @@ from speechplag.io.banks import read_sources
 from speechplag.io.cache import cache_folder
 from speechplag.io.retention import clear_cache
 from speechplag.io.writing import write_table
-from speechplag.run import Store
+from speechplag.run import Store, tasks
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "sample_audio"
@@ -120,7 +120,7 @@ class Recordings(Scenario):
 
 
 class Forget(Scenario):
-    """She is in two tables, a cluster, a source made from it, a later run and raters' notes."""
+    """She is in two tables, a cluster, a source made from it, allowed text, a later run and raters' notes."""
 
     command = ("forget", "run", "--speaker", "QUILLON")
 
@@ -128,6 +128,8 @@ class Forget(Scenario):
         write_exam()
         run(*Score.command)
         run("sources", "add", "bank.csv", "--run", "run", "--cluster", canned_cluster())
+        with Store("run") as store:
+            tasks.allow(store, "*", "covers zugzwang about")
         run("score", "--out", "run")
         write_answers("later.csv", {"cy-1": CANNED, "di-1": honest("di")})
         run("score", "later.csv", "--out", "later", "--against", "run")

@@ -39,12 +39,15 @@ class Victim:
 
     def wait(self, seconds: float) -> int:
         """Its exit status. After `seconds` it is killed, and the status is negative."""
-        while self.is_alive() and time.monotonic() < self._began + seconds:
-            time.sleep(0.003)
-        return self.kill()
+        try:
+            while self.is_alive() and time.monotonic() < self._began + seconds:
+                time.sleep(0.003)
+        finally:  # Ctrl-C does not reach its group.
+            status = self.kill()
+        return status
 
     def kill(self) -> int:
-        """Kill it with all its workers, as a power cut would."""
+        """Kill it with all its workers."""
         self.seconds = time.monotonic() - self._began
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._pid, signal.SIGKILL)

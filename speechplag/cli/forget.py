@@ -72,6 +72,8 @@ def _report(erasure: "Erasure") -> None:
     )
     if erasure.sources:
         print(f"Sources made again without their words, or removed: {', '.join(erasure.sources)}.")
+    if erasure.allowed_texts:
+        print(f"Cut {counted(erasure.allowed_texts, 'allowed text')} down to the words that others said too.")
     print("Copies that were not reached, and are yours to delete:")
     for copy in (*erasure.not_reached, "any report, export or backup that was made earlier"):
         print(f"  {copy}")

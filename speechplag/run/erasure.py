@@ -4,16 +4,19 @@ import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from speechplag.errors import InputError, SpeechplagError
 from speechplag.identity import id_key
 from speechplag.io.banks import read_bank
+from speechplag.io.item_editing import TextChange, edit_item, item_rows, same_words
 from speechplag.io.platforms import account_of
 from speechplag.io.private import clear_scratch, is_scratch
 from speechplag.listening import erase_transcripts, file_hash
 from speechplag.run import cluster_sources, namesakes
+from speechplag.run.classes import use_items
 from speechplag.run.scoring import Scorer
 from speechplag.run.steps import cluster, status, tables
 from speechplag.run.steps.calibrate import keep_background, stored_background
@@ -42,6 +45,8 @@ class Erasure:
     not_reached: tuple[str, ...] = ()
     #: Why other people's responses, whose evidence involved the person, are not scored again yet.
     unfinished: str = ""
+    #: How many allowed texts were cut down to the words that others said too.
+    allowed_texts: int = 0
 
 
 def forget(
@@ -116,7 +121,7 @@ def _finish_everywhere(store: Store, speaker: str, done: Erasure) -> None:
 
 
 def _from_report(report: dict[str, Any]) -> Erasure:
-    return Erasure(report["responses"], report["cache_entries"], not_reached=tuple(report["not_reached"]))
+    return Erasure(**report | {"sources": (), "not_reached": tuple(report["not_reached"])})
 
 
 def _erase_first(store: Store, speaker: str, student_ids: list[str] | None, done: Erasure) -> None:
@@ -130,7 +135,7 @@ def _erase_first(store: Store, speaker: str, student_ids: list[str] | None, done
         hint = f" Did you mean {near}?" if near else ""
         raise InputError(f"the run {store.folder} has no speaker {speaker!r}.{hint}")
     done.cache_entries += _erase_cached_transcripts(store, ids)
-    _erase_from_allowances(store, ids)
+    _erase_from_allowances(store, ids, done)
     with store.transaction():
         if student_ids is None:
             # The server may have taken in another of theirs meanwhile.
@@ -181,14 +186,29 @@ def _erase_cached_transcripts(store: Store, ids: list[str]) -> int:
     return sum(map(erase_transcripts, hashes))
 
 
-def _erase_from_allowances(store: Store, ids: list[str]) -> None:
+def _erase_from_allowances(store: Store, ids: list[str], done: Erasure) -> None:
     """Later runs inherit allowed text. They come first, while this run can still tell which is theirs."""
     if changes := allowance_erasure.without_words_of(store, ids):
         for later in store.remembered_paths(Fact.LATER_RUNS):
             # One that cannot be written is reported when its quotations are erased.
             with suppress(SpeechplagError), Store(later) as run, run.explaining_faults():
-                allowance_erasure.rewrite(run, changes)
-        allowance_erasure.rewrite(store, changes)
+                _change_allowed(run, changes, done)
+        _change_allowed(store, changes, done)
+        done.allowed_texts += len(changes)
+
+
+def _change_allowed(store: Store, changes: dict[str, str], done: Erasure) -> None:
+    """What is allowed in the app is also a row of the run's table of prompts."""
+    if table := store.settings.items:
+        try:
+            for row, (old, new) in product(item_rows(table), changes.items()):
+                if same_words(row.text, old):
+                    edit_item(table, row.item, [TextChange(old, new)])
+            if table.exists():
+                use_items(store, table)
+        except InputError as error:
+            done.not_reached += (f"the table of prompts {table}, which may have words of theirs ({error})",)
+    allowance_erasure.rewrite(store, changes)
 
 
 def _erase_rows(store: Store, ids: list[str]) -> None:

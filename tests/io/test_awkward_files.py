@@ -27,7 +27,8 @@ def test_formatted_cells_far_from_a_table_cost_nothing(bank):
     for row in (*range(3, 3000), 1_048_576):
         book.active.cell(row, 16_384).number_format = "0.00"
     book.save(path)
-    assert [source.id for source in read_sources(path)] == ["a"]
+    add_sources(path, [Source("b", "More words.")])
+    assert [source.id for source in read_sources(path)] == ["a", "b"]
 
 
 def test_a_value_far_from_a_table_is_refused_by_its_row(bank):

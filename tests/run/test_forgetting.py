@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from speechplag.io.banks import read_sources
-from speechplag.run import NamesakesError, Store, add_cluster_to_bank, erasure, forget, remove
+from speechplag.run import NamesakesError, Store, add_cluster_to_bank, erasure, forget, remove, tasks
 from speechplag.run.store import allowances
 from speechplag.run.store.erasure import Tombstones
 from tests.run.helpers import (
@@ -237,7 +237,7 @@ def test_text_allowed_from_her_answer_keeps_only_what_others_said_too(tmp_path):
     (january := tmp_path / "january").mkdir()
     past = score(january, rows)
     with Store(past) as store:
-        allowances.add(store, "*", f"{prompt} zugzwang")
+        tasks.allow(store, "*", f"{prompt} zugzwang")
     assert run("score", "--out", past) == 0
     out = score(tmp_path, [row("b")], "--against", past)
     forget(past, "p-her")
