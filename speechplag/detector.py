@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from speechplag import reasons
 from speechplag.alignment.passages import timed_sentences
@@ -26,6 +25,7 @@ from speechplag.features.style import (
     scripted_threshold,
 )
 from speechplag.io.banks import read_items, read_sources
+from speechplag.io.cache import temporary_folder
 from speechplag.io.frames import Frame
 from speechplag.io.responses import read_responses
 from speechplag.listening import listen
@@ -144,8 +144,8 @@ class Detector:
         Raises:
             SpeechplagError: An input cannot be read as a whole, or the recognizer cannot be loaded.
         """
-        with TemporaryDirectory() as unpacked:
-            batch = self._transcribed(list(_as_responses(responses, Path(unpacked))))
+        with temporary_folder() as unpacked:
+            batch = self._transcribed(list(_as_responses(responses, unpacked)))
         if background is None and refine:
             background = self.fit_background(batch)
         measurements = self.measure(batch, background)

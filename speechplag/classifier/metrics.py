@@ -4,7 +4,7 @@ A ratio with nothing to divide by is 0. scikit-learn has these figures too, but 
 every call, which a bootstrap's thousands of calls cannot afford.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 from statistics import NormalDist
@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 _BOOTSTRAP_DRAWS = 1000
 _Z = NormalDist().inv_cdf(0.975)
@@ -31,10 +32,15 @@ class Confusion:
     cleared: float
 
     @classmethod
-    def of(cls, labels: ArrayLike, flags: ArrayLike, weights: np.ndarray | None = None) -> Self:
+    def of(cls, labels: ArrayLike, flags: ArrayLike) -> Self:
         cell = 2 * np.asarray(labels, bool) + np.asarray(flags, bool)
-        cleared, false_flags, missed, caught = np.bincount(cell, weights, minlength=4).tolist()
+        cleared, false_flags, missed, caught = np.bincount(cell, minlength=4).tolist()
         return cls(caught, missed, false_flags, cleared)
+
+    def weighted(self, cases: float, others: float) -> "Confusion":
+        return Confusion(
+            cases * self.caught, cases * self.missed, others * self.false_flags, others * self.cleared
+        )
 
     @property
     def precision(self) -> float:
@@ -61,11 +67,17 @@ class Confusion:
         return _ratio(2 * beyond_chance, flagged * negative + positive * passed)
 
 
-def average_precision(labels: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> float:
-    """The sum over thresholds of precision times the gain in recall. Rank 0 is that of the highest score."""
-    gains = np.bincount(ranks, weights * labels)
-    precision = gains.cumsum() / np.maximum(np.bincount(ranks, weights).cumsum(), 1)
-    return _ratio(np.sum(precision * gains), gains.sum())
+def ranking_cells(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, int]:
+    """Each row's cell for `average_precision`, and how many there are: two for each score that a case has."""
+    cuts = np.unique(-scores[labels])
+    return 2 * np.searchsorted(cuts, -scores) + labels, 2 * len(cuts) + 2
+
+
+def average_precision(counts: np.ndarray) -> np.ndarray:
+    """The sum over thresholds of precision times the gain in recall. The last axis counts `ranking_cells`."""
+    others, gains = counts[..., 0::2], counts[..., 1::2]
+    precision = gains.cumsum(-1) / np.maximum((others + gains).cumsum(-1), 1)
+    return (precision * gains).sum(-1) / np.maximum(gains.sum(-1), 1)
 
 
 def wilson_interval(count: float, total: float) -> tuple[float, float]:
@@ -133,18 +145,27 @@ class Forecast:
         return f"{assumed}, expect {low:.0%} to {high:.0%} of flags to be right."
 
 
-def bootstrap_intervals(
-    measure: Callable[[np.ndarray], Mapping[str, float]], groups: Sequence[str]
-) -> dict[str, tuple[float, float]]:
-    """95% percentile intervals of what `measure` computes from a weight for each case.
+class Bootstrap:
+    """Draws cases again and again by whole groups (speakers, say), since a group's are not independent."""
 
-    Whole groups (speakers, say) are drawn, since the cases of one group are not independent.
-    """
-    names, group_of = np.unique(groups, return_inverse=True)
-    random = np.random.default_rng(0)
-    samples = [
-        measure(np.bincount(random.integers(len(names), size=len(names)), minlength=len(names))[group_of])
-        for _ in range(_BOOTSTRAP_DRAWS)
-    ]
-    ends = {name: np.quantile([sample[name] for sample in samples], [0.025, 0.975]) for name in samples[0]}
-    return {name: (float(low), float(high)) for name, (low, high) in ends.items()}
+    def __init__(self, groups: Sequence[str]) -> None:
+        names, self._group_of = np.unique(groups, return_inverse=True)
+        random, size = np.random.default_rng(0), len(names)
+        #: How often each group is in each draw.
+        self._times = np.zeros((size, _BOOTSTRAP_DRAWS), np.uint8)
+        for draw in self._times.T:
+            draw[:] = np.bincount(random.integers(size, size=size), minlength=size)
+
+    def counts(self, cells: np.ndarray, size: int) -> np.ndarray:
+        """A row for each draw: how many of its cases are in each of `size` cells, given each case's cell."""
+        ones = np.ones(len(cells), np.int32)
+        by_group = csr_array((ones, (cells, self._group_of)), shape=(size, len(self._times)))
+        return (by_group @ self._times).T.astype(float)
+
+    def confusions(self, labels: np.ndarray, flags: np.ndarray) -> list[Confusion]:
+        return [Confusion(*row[::-1]) for row in self.counts(2 * labels + flags, 4).tolist()]
+
+
+def percentile_interval(draws: ArrayLike) -> tuple[float, float]:
+    low, high = np.quantile(np.asarray(draws), [0.025, 0.975]).tolist()
+    return low, high

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from speechplag.asr import AsrSettings
 from speechplag.classifier import Model, OperatingPoint, load_model
@@ -12,7 +13,7 @@ from speechplag.classifier.model import Classifier
 from speechplag.detector import Detector
 from speechplag.errors import InputError, ModelError
 from speechplag.evaluation.experiments import baseline_method, plan_experiments
-from speechplag.evaluation.heldout import run_folds
+from speechplag.evaluation.heldout import HeldOut, start_folds
 from speechplag.evaluation.report import write_report
 from speechplag.evaluation.scripted import scripted_of
 from speechplag.evaluation.sharing import find_clusters, sharing_of
@@ -26,6 +27,7 @@ from speechplag.training.measuring import MEANINGS, Measurer
 from speechplag.training.recipe import Recipe
 from speechplag.training.style import styled
 from speechplag.training.train import Items, Sources, learner_for
+from speechplag.training.workers import workers_for
 from speechplag.version import __version__
 
 
@@ -87,21 +89,27 @@ def evaluate(
 
     responses, unreadable = hear_all(given, asr, progress=progress)
     sides = divide(responses, hold_out, folds, test_forms)
-    measurer = Measurer(detector, responses, alone=alone, progress=progress)
-    kept_apart = sides[0].hold_out
-    from_queue = come_from_queue(responses)
-    is_planned = experiments and not from_queue
-    planned = plan_experiments(kept_apart, measurer.families) if is_planned and kept_apart else {}
-    rivals = {method for named in planned.values() for method in named.values()}
-    if kept_apart:
-        rivals.add(baseline_method(measurer.families))
-    held_out = run_folds(measurer, sides, fixed or learner_for(recipe, responses, measurer.families), rivals)
+    kept_apart, from_queue = sides[0].hold_out, come_from_queue(responses)
+    with workers_for(len(responses)) as workers:
+        measurer = Measurer(detector, responses, alone=alone, progress=progress, workers=workers)
+        is_planned = experiments and not from_queue
+        planned = plan_experiments(kept_apart, measurer.families) if is_planned and kept_apart else {}
+        rivals = {method for named in planned.values() for method in named.values()}
+        if kept_apart:
+            rivals.add(baseline_method(measurer.families))
+        main = fixed or learner_for(recipe, responses, measurer.families)
+        results = start_folds(workers, measurer, sides, main, rivals)
 
-    tested, first = held_out.view.responses, held_out.folds[0].model
-    assessable = held_out.view.select(held_out.view.scorable).responses
-    sharing = sharing_of(tested, find_clusters(assessable, detector.items)) if cohort and not alone else None
-    flagged = {response.id for response in held_out.view.select(held_out.verdicts.flags).responses}
-    scripted = scripted_of(styled(Detector(None, first, detector.items), assessable), flagged, first.style)
+        view = measurer.without_background.select(np.concatenate([side.test for side in sides]))
+        tested, assessable = view.responses, view.select(view.scorable).responses
+        answers = workers.submit(styled, Detector(None, fixed, detector.items), assessable)
+        clusters = workers.submit(find_clusters, assessable, detector.items) if cohort and not alone else None
+        held_out = HeldOut(list(tqdm(results, "Folds", len(sides), disable=None if progress else True)))
+        first = held_out.folds[0].model
+        flagged = {response.id for response in view.select(held_out.verdicts.flags).responses}
+        scripted = scripted_of(answers.result(), flagged, first.style)
+        sharing = sharing_of(tested, clusters.result()) if clusters else None
+
     setup = Setup(
         model=fixed.signature if fixed else None,
         classifier=first.classifier,

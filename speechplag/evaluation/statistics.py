@@ -9,16 +9,18 @@ import numpy as np
 from sklearn.metrics import roc_curve
 
 from speechplag.classifier.metrics import (
+    Bootstrap,
     Confusion,
     Forecast,
     average_precision,
-    bootstrap_intervals,
     count_intervals,
+    percentile_interval,
+    ranking_cells,
     wilson_interval,
 )
 from speechplag.evaluation.experiments import Verdicts
-from speechplag.training.measuring import View
 
+_FIGURES = ("precision", "recall", "f1", "kappa", "false_flag_rate")
 _SCORE_BANDS = (0.0, 0.01, 0.1, 0.5, 0.9, 0.99, 1.0)
 _BUDGETS = (0.005, 0.01, 0.02, 0.05, 0.1)
 _PREVALENCES = (0.003, 0.01, 0.03)
@@ -52,26 +54,19 @@ class Quality:
     counts: Confusion
 
 
-def quality_of(view: View, verdicts: Verdicts) -> Quality:
-    labels, ranks = view.labels, np.unique(-verdicts.scores, return_inverse=True)[1]
+def quality_of(labels: np.ndarray, verdicts: Verdicts, bootstrap: Bootstrap) -> Quality:
+    counts, (cells, size) = Confusion.of(labels, verdicts.flags), ranking_cells(labels, verdicts.scores)
+    figures = {name: getattr(counts, name) for name in _FIGURES}
+    figures["average_precision"] = float(average_precision(np.bincount(cells, minlength=size)))
 
-    def measure(weights: np.ndarray) -> dict[str, float]:
-        counts = Confusion.of(labels, verdicts.flags, weights)
-        figures = {
-            name: getattr(counts, name) for name in ("precision", "recall", "f1", "kappa", "false_flag_rate")
-        }
-        return figures | {"average_precision": average_precision(labels, ranks, weights)}
-
-    figures, counts = measure(np.ones(len(labels))), Confusion.of(labels, verdicts.flags)
-    drawn = bootstrap_intervals(measure, [response.person for response in view.responses])
+    confusions = bootstrap.confusions(labels, verdicts.flags)
+    drawn = {name: percentile_interval([getattr(each, name) for each in confusions]) for name in _FIGURES}
+    drawn["average_precision"] = percentile_interval(average_precision(bootstrap.counts(cells, size)))
     # A bootstrap allows for speakers who answer several times, but draws no mistake where it saw none.
-    cases = labels.sum()
-    counted = count_intervals(counts) | {
-        "average_precision": wilson_interval(figures["average_precision"] * cases, cases)
-    }
+    counted, cases = count_intervals(counts), int(labels.sum())
+    counted["average_precision"] = wilson_interval(figures["average_precision"] * cases, cases)
     intervals = {
-        name: (float(min(low, counted[name][0])), float(max(high, counted[name][1])))
-        for name, (low, high) in drawn.items()
+        name: (min(low, counted[name][0]), max(high, counted[name][1])) for name, (low, high) in drawn.items()
     }
     return Quality(**figures, intervals=intervals, counts=counts)
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from speechplag.classifier import load_model
-from speechplag.classifier.metrics import Forecast
+from speechplag.classifier.metrics import Bootstrap, Forecast
 from speechplag.evaluation import statistics
 from speechplag.evaluation.experiments import Method, baseline_method, verdicts_of
 from speechplag.evaluation.heldout import FoldResult, HeldOut
@@ -16,7 +16,6 @@ from speechplag.evaluation.statistics import Band, Quality, Share, Slice, Worklo
 from speechplag.training.columns import kind_of, true_source
 from speechplag.training.folds import groups_of
 from speechplag.training.labelled import Unreadable
-from speechplag.training.measuring import View
 
 FORMAT_VERSION = 1
 
@@ -105,14 +104,16 @@ def summarize(
     scripted: Scripted,
 ) -> Evaluation:
     view, scores, flags = held_out.view, held_out.verdicts.scores, held_out.verdicts.flags
-    labels, quality = view.labels, quality_of(view, held_out.verdicts)
-    rivals = {method: quality_of(view, verdicts) for method, verdicts in held_out.rivals.items()}
+    labels, bootstrap = view.labels, Bootstrap([response.person for response in view.responses])
+    quality = quality_of(labels, held_out.verdicts, bootstrap)
+    shipped = None if setup.model else verdicts_of(load_model().at(prevalence=setup.prevalence), view)
+    rivals = {method: quality_of(labels, verdicts, bootstrap) for method, verdicts in held_out.rivals.items()}
     true_sources = np.array([true_source(response) for response in view.responses])
     novelty = np.concatenate([fold.novelty for fold in held_out.folds])
     return Evaluation(
         **vars(quality),
         baseline=rivals.get(baseline_method(setup.families)),
-        shipped=None if setup.model else _shipped_quality(view, setup.prevalence),
+        shipped=quality_of(labels, shipped, bootstrap) if shipped else None,
         setup=setup,
         responses=len(labels),
         plagiarized=int(labels.sum()),
@@ -136,10 +137,6 @@ def summarize(
         cohort=sharing,
         scripted=scripted,
     )
-
-
-def _shipped_quality(view: View, prevalence: float | None) -> Quality:
-    return quality_of(view, verdicts_of(load_model().at(prevalence=prevalence), view))
 
 
 def _fold_summary(result: FoldResult) -> FoldSummary:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from speechplag.classifier.metrics import Confusion, bootstrap_intervals
+from speechplag.classifier.metrics import Bootstrap, Confusion, percentile_interval
 from speechplag.classifier.record import Comparison, Outcome
 from speechplag.records import Response
 from speechplag.training.labelled import labels_of
@@ -19,14 +19,15 @@ def compare(
     """
     labels = labels_of(responses)
     own = labels.mean()
-    importance = np.where(labels, prevalence / own, (1 - prevalence) / (1 - own)) if prevalence else 1
+    weights = (prevalence / own, (1 - prevalence) / (1 - own)) if prevalence else (1, 1)
 
-    def gain(draws: np.ndarray) -> dict[str, float]:
-        new, old = (Confusion.of(labels, each, draws * importance).f1 for each in (flags, shipped))
-        return {"f1": new - old}
+    def gain(new: Confusion, old: Confusion) -> float:
+        return new.weighted(*weights).f1 - old.weighted(*weights).f1
 
-    seen_gain = gain(np.ones(len(labels)))["f1"]
-    least_gain, _ = bootstrap_intervals(gain, [response.person for response in responses])["f1"]
+    bootstrap = Bootstrap([response.person for response in responses])
+    drawn = map(gain, bootstrap.confusions(labels, flags), bootstrap.confusions(labels, shipped))
+    least_gain, _ = percentile_interval(list(drawn))
+    seen_gain = gain(Confusion.of(labels, flags), Confusion.of(labels, shipped))
     outcome: Outcome = "better" if least_gain > 0 else "worse" if seen_gain < 0 else "level"
     return Comparison(
         cases=int(labels.sum()),

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import roc_curve
 from threadpoolctl import threadpool_limits
 
-from speechplag.classifier import Model, leaf_values
+from speechplag.classifier import Model, Tree, leaf_values
 from speechplag.classifier.operating import Curve
 from speechplag.classifier.scorer import EVIDENCE, CalibratedTrees, evidence_strength
 from speechplag.training.calibration import Calibration, calibrate
@@ -49,14 +49,20 @@ def fit_scorer(
     trials, tried = [], set()
     for params in grid:
         fits = [fit_candidates(params, table[~test], labels[~test], features) for test in tests]
+        # Fewer rounds of boosting are a prefix of more, so a sum goes on from the one before.
+        before: tuple[tuple[Tree, ...], ...] = ((),) * len(tests)
+        from_trees = np.zeros(len(labels))
         for index, candidates in enumerate(zip(*fits, strict=True)):
             trees_by_fold = tuple(candidate.trees for candidate in candidates)
             if trees_by_fold in tried:
                 continue
             tried.add(trees_by_fold)
-            from_trees = np.zeros(len(labels))
-            for test, trees in zip(tests, trees_by_fold, strict=True):
-                from_trees[test] = leaf_values(trees, table[test]).sum(axis=1)
+            for test, trees, summed in zip(tests, trees_by_fold, before, strict=True):
+                if params.boosted:
+                    from_trees[test] += leaf_values(trees[len(summed) :], table[test]).sum(axis=1)
+                else:
+                    from_trees[test] = leaf_values(trees, table[test])[:, 0]
+            before = trees_by_fold
             nodes = sum(len(tree.value) for trees in trees_by_fold for tree in trees)
             trials.append(_Trial(params, index, nodes, calibrate(from_trees, strength, labels, offset)))
     chosen = _simplest_within_noise(trials)

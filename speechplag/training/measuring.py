@@ -1,10 +1,13 @@
 """Compares labelled responses with a bank, keeping columns of numbers and not every passage."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from speechplag.classifier import Model
@@ -20,6 +23,8 @@ PAPER_FAMILIES = ("bleu", "lsa", "wordnet")
 #: Every feature that a model may read, with its meaning in plain words.
 MEANINGS = {name: words for family in FEATURE_FAMILIES.values() for name, words in family.items()}
 _CHUNK = 2000
+#: Honest responses with no passage are most of an exam, and all teach one thing. This many are enough.
+PLAIN_KEPT = 500
 
 
 def features_of(families: Iterable[str]) -> tuple[str, ...]:
@@ -67,6 +72,13 @@ class View:
     def has_passage(self) -> np.ndarray:
         return self.sources != ""
 
+    def telling(self) -> np.ndarray:
+        """A mask of all rows but the honest ones with no passage, of which it keeps an even sample."""
+        kept = self.labels | self.has_passage
+        plain = np.flatnonzero(~kept)
+        kept[plain[np.linspace(0, len(plain) - 1, min(len(plain), PLAIN_KEPT)).round().astype(int)]] = True
+        return kept
+
     def first_rows(self) -> np.ndarray:
         """For each row, the first that is of the same response, since joined views may repeat one."""
         first: dict[object, int] = {}
@@ -91,43 +103,64 @@ def measure(
     background: Background | None,
     *,
     paper: bool = True,
+    workers: Executor | None = None,
     progress: bool = False,
 ) -> View:
     """One view of the responses. Without `paper`, the slow BLEU, LSA and WordNet columns are NaN."""
-    views, hidden = [], None if progress else True
-    with tqdm(desc="Comparing", total=len(responses), leave=False, disable=hidden) as bar:
-        for start in range(0, len(responses), _CHUNK):
-            chunk = responses[start : start + _CHUNK]
-            views.append(View.of(chunk, detector.measure(chunk, background, paper=paper)))
-            bar.update(len(chunk))
-    return View.joined(views)
+    # An even number of equal chunks keeps two workers busy to the end.
+    count = 2 * -(-len(responses) // (2 * _CHUNK))
+    chunks = [
+        responses[len(responses) * n // count : len(responses) * (n + 1) // count] for n in range(count)
+    ]
+    views = (workers.map if workers else map)(partial(_measured, detector, background, paper), chunks)
+    shown = tqdm(views, desc="Comparing", total=count, leave=False, disable=None if progress else True)
+    return replace(View.joined(list(shown)), responses=responses)
+
+
+@threadpool_limits.wrap(limits=1)
+def _measured(
+    detector: Detector, background: Background | None, paper: bool, chunk: Sequence[Response]
+) -> View:
+    return View.of(chunk, detector.measure(chunk, background, paper=paper))
 
 
 class Measurer:
     """Measures the same responses against one background after another."""
 
-    def __init__(self, detector: Detector, responses: Sequence[Response], *, alone: bool, progress: bool):
+    def __init__(
+        self,
+        detector: Detector,
+        responses: Sequence[Response],
+        *,
+        alone: bool,
+        progress: bool,
+        workers: Executor | None = None,
+    ):
         if not detector.sources:
             raise InputError("training and evaluation need a bank of sources")
         self.detector, self.responses = detector, responses
-        self._alone, self.progress = alone, progress
+        self._alone = alone
         heard = any(response.heard and response.heard.delivery for response in responses)
         self.families = tuple(family for family in FEATURE_FAMILIES if heard or family != "delivery")
-        self._without_background = measure(detector, responses, None, progress=progress)
+        self.without_background = measure(detector, responses, None, workers=workers, progress=progress)
 
     def background_of(self, rows: Iterable[int]) -> Background | None:
         return None if self._alone else self.detector.fit_background([self.responses[row] for row in rows])
 
-    def views(self, background: Background | None) -> list[View]:
+    def views(self, background: Background | None, rows: np.ndarray | None = None) -> list[View]:
         """Every response against the background, as scoring would measure it, and then alone.
 
         A background hides the prompts that it knows. A model that had only seen it do so would flag
-        everyone who quotes a new prompt, or is scored alone.
+        everyone who quotes a new prompt, or is scored alone. If only some `rows` need the background,
+        the others are in both views as they are alone.
         """
-        alone = self._without_background
+        alone = self.without_background
         if background is None:
             return [alone]
-        view = measure(self.detector, self.responses, background, paper=False, progress=self.progress)
+        rows = np.arange(len(self.responses)) if rows is None else rows
+        found = measure(self.detector, alone.select(rows).responses, background, paper=False)
+        view = replace(alone, table=alone.table.copy(), sources=alone.sources.copy())
+        view.table[rows], view.sources[rows] = found.table, found.sources
         # The paper's features do not depend on the background.
         paper = _columns(features_of(PAPER_FAMILIES))
         view.table[:, paper] = alone.table[:, paper]

@@ -34,7 +34,8 @@ class Recipe:
     features: tuple[str, ...] = features_of(["passage"])
     #: Whether the threshold is chosen knowing that a response with no passage stays clear.
     needs_passage: bool = True
-    #: Grow no tree on a case with no passage, which shows nothing that a model could learn. It stays a miss.
+    #: Of the responses with no passage, learn only from a sample of the honest ones. A case among them shows
+    #: nothing that a model could learn, and stays a miss.
     matched_only: bool = False
     #: Tune depth and pruning only, in a quarter of the time.
     quick: bool = False
@@ -54,7 +55,9 @@ class Recipe:
         seen = View.joined([view.select(view.scorable) for view in views])
         labels, flaggable = seen.labels, seen.has_passage if self.needs_passage else seen.scorable
         _check_learnable(seen, flaggable)
-        learnt = flaggable | ~labels if self.matched_only else seen.scorable
+        learnt = seen.scorable
+        if self.matched_only and self.needs_passage:
+            learnt = seen.telling() & (flaggable | ~labels)
         groups = np.zeros(len(labels), int)
         names = tuning_groups(seen.select(learnt).responses, self.hold_out)
         groups[learnt] = np.unique(names, return_inverse=True)[1]

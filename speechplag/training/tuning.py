@@ -125,8 +125,9 @@ def boosted_trees(booster: HistGradientBoostingClassifier) -> tuple[Tree, ...]:
 
 def _boosted_tree(nodes: np.ndarray) -> Tree:
     is_leaf, left, right, value = nodes["is_leaf"] > 0, nodes["left"], nodes["right"], nodes["value"].copy()
+    count = nodes["count"]
     for node in np.flatnonzero(~is_leaf)[::-1]:
-        children = [left[node], right[node]]
-        value[node] = np.average(value[children], weights=nodes["count"][children])
+        sums = value[left[node]] * count[left[node]] + value[right[node]] * count[right[node]]
+        value[node] = sums / count[node]
     thresholds = _thresholds(nodes["num_threshold"])
     return Tree.from_arrays(is_leaf, nodes["feature_idx"], thresholds, left, right, value.round(6))

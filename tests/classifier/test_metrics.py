@@ -6,11 +6,13 @@ from scipy.stats import binomtest
 from sklearn import metrics as reference
 
 from speechplag.classifier.metrics import (
+    Bootstrap,
     Confusion,
     Forecast,
     average_precision,
-    bootstrap_intervals,
     count_intervals,
+    percentile_interval,
+    ranking_cells,
     wilson_interval,
 )
 
@@ -23,13 +25,14 @@ def test_every_figure_equals_scikit_learns(cases):
     labels, scores, weights = map(np.array, zip(*cases, strict=True))
     assume(0 < labels.sum() < len(labels))
     flags = scores > 2
-    counts = Confusion.of(labels, flags, weights)
+    counts = Confusion.of(labels.repeat(weights), flags.repeat(weights))
     expected = reference.precision_recall_fscore_support(
         labels, flags, average="binary", sample_weight=weights, zero_division=0
     )
     assert (counts.precision, counts.recall, counts.f1) == pytest.approx(expected[:3])
     assert counts.kappa == pytest.approx(reference.cohen_kappa_score(labels, flags, sample_weight=weights))
-    assert average_precision(labels, 5 - scores, weights) == pytest.approx(
+    cells, size = ranking_cells(labels, scores)
+    assert average_precision(np.bincount(cells, weights, size)) == pytest.approx(
         reference.average_precision_score(labels, scores, sample_weight=weights)
     )
 
@@ -66,10 +69,8 @@ def test_repeating_a_speakers_cases_does_not_narrow_the_interval():
     outcomes, speakers = np.arange(100) % 2, np.arange(100).astype(str)
 
     def interval(copies):
-        repeated = np.repeat(outcomes, copies)
-        return bootstrap_intervals(
-            lambda weights: {"mean": np.average(repeated, weights=weights)}, np.repeat(speakers, copies)
-        )["mean"]
+        counts = Bootstrap(np.repeat(speakers, copies)).counts(np.repeat(outcomes, copies), 2)
+        return percentile_interval(counts[:, 1] / counts.sum(axis=1))
 
     assert interval(1) == pytest.approx((0.4, 0.6), abs=0.015)
     assert interval(10) == pytest.approx(interval(1))

@@ -109,6 +109,23 @@ def test_nothing_on_a_test_form_shapes_the_verdicts_on_it(exam, tmp_path):
     assert scores[0] == scores[1]
 
 
+def test_worker_processes_write_the_same_report(exam, tmp_path, monkeypatch):
+    options = {"classifier": "tree", "experiments": False, "folds": 2}
+    evaluate(exam.table(), exam.sources, out=tmp_path / "thread", **options)
+    monkeypatch.setattr("speechplag.training.workers.FEWEST_FOR_PROCESSES", 0)
+    monkeypatch.setattr("speechplag.training.workers.usable_cores", lambda: 2)
+    evaluate(exam.table(), exam.sources, out=tmp_path / "processes", **options)
+    for name in ("metrics.json", "report.html", "verdicts.csv"):
+        assert (tmp_path / "processes" / name).read_bytes() == (tmp_path / "thread" / name).read_bytes()
+
+
+def test_a_sample_of_the_honest_responses_with_no_passage_teaches_as_much_as_all(exam, monkeypatch):
+    monkeypatch.setattr("speechplag.training.measuring.PLAIN_KEPT", 20)
+    result = evaluate(exam.table(), exam.sources, classifier="tree", folds=2, **QUICK)
+    assert (result.counts.caught, result.counts.false_flags, result.responses) == (39, 1, 200)
+    assert result.calibration[0].high == 0.01 and result.calibration[0].responses > 140
+
+
 def test_prompts_can_be_held_out_and_responses_judged_alone(exam):
     result = evaluate(exam.table(), exam.sources, hold_out="item", alone=True, classifier="tree", **QUICK)
     assert {fold.held_out for fold in result.folds} == {("i0",), ("i1",), ("i2",)}
