@@ -1,7 +1,6 @@
 """One appeal file for all of a candidate's answers. It names and quotes nobody else."""
 
 from collections.abc import Container
-from dataclasses import replace
 
 from speechplag.review.reports import appeal_part, notes_on
 from speechplag.review.standalone import standalone_page
@@ -33,10 +32,8 @@ def candidate_appeal_file(
         candidate=candidate,
         digest=candidates.evidence_digest(store, person),
         parts=[appeal_part(store, evidence, notes) for evidence in answers if evidence],
-        decisions=[
-            decision if decision.number in candidate_notes else replace(decision, note="")
-            for decision in decisions_about(store, person)
-        ],
+        decisions=decisions_about(store, person),
+        notes=candidate_notes,
         # Of each partner, the template gets only the candidate's own items.
         shared_items=[partner.items for partner in repeat_partners(store, [person]).get(person, [])],
         past_findings=PastFindings(store).of(candidate),

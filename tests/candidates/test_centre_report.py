@@ -1,3 +1,4 @@
+import httpx
 import pytest
 
 from speechplag.run import Store, add_cluster_to_bank
@@ -78,7 +79,7 @@ def test_a_run_of_version_1_is_read_as_it_is(tmp_path):
     old = version_1_run(tmp_path / "old")
     before = (old / "run.sqlite").read_bytes()
     rates = table_rows(report(tmp_path, old, "--by", "centre"), "#rates")
-    # Of the five people with a finding, a supervisor cleared one.
+    # Of the five people with a match, a supervisor cleared one.
     assert rates["north"][1] == "1 of 1" and rates["All"][1].startswith("4 of")
     assert (old / "run.sqlite").read_bytes() == before
 
@@ -105,6 +106,7 @@ def test_the_summary_has_its_own_rates_and_trends_since_the_past_runs(february):
         assert table_rows(page, "#rates")["Harbour"][:2] == ["Harbour Stands out", "5 of 5"]
         assert trend_of(page, NEW_FUTURE)[:2] == ["New", "0 of 9"]
         assert all(owner.get(link["href"]).status_code == 200 for link in page.select("#trends a"))
+        assert len(owner.listed(**dict(httpx.URL(page.select_one("#rates a")["href"]).params))) == 7
         assert table_rows(parsed(owner.get("/summary?by=ITEM").text), "#rates")["hobby"][1] == "4 of 13"
         assert (
             table_rows(parsed(owner.get("/export/rates.html?by=centre").text), "#rates")["All"][1]

@@ -81,7 +81,7 @@ def test_a_supervisor_decides_about_a_candidate(january):
         for _ in range(2):
             saved = parsed(owner.post(f"{path}/decisions", data=form).text)
         assert words(saved.select_one("[role=status]")) == f"The decision is saved. Go on to {RETAKER}"
-        assert [note.string for note in saved.select(".history .written")] == [MARKUP]
+        assert [note.string for note in saved.select(".history .verbatim")] == [MARKUP]
         assert PAIR[0] not in listed(owner) and list(listed(owner, among="decided")) == [PAIR[0]]
         assert tables.are_stale(site.store) or by_speaker(january)[PAIR[0]]["decision"]
         tables.export(site.store)

@@ -12,8 +12,8 @@ from speechplag.review.centres.sittings import Sitting
 from speechplag.run.store.sittings import Attendance
 
 
-def attended(label, person, found):
-    return Attendance("", label, str(person), bool(found), False, False, False)
+def attended(label, person, found, scripted=False):
+    return Attendance("", label, str(person), bool(found), False, scripted, False)
 
 
 def sitting_of(name, counts):
@@ -26,7 +26,7 @@ def sitting_of(name, counts):
 
 
 def marked(sittings):
-    return {value.label for value in rates(sittings).all_values if value.stands_out}
+    return {value.label for value in rates(sittings).all_values if value.stands_out or value.style_stands_out}
 
 
 @pytest.mark.parametrize("table", [(5, 8, 3, 40), (2, 2, 0, 9), (70, 900, 1400, 40_000)])
@@ -37,8 +37,8 @@ def test_one_stratum_is_fishers_exact_test(table):
     assert chance_of_as_many([(Count(found, people), everyone)]) == pytest.approx(expected, rel=1e-6)
 
 
-def test_two_strata_agree_with_counting_every_way_the_findings_could_fall():
-    # The group is the first 3 of 7 people with 3 findings, and the first 2 of 6 with 2.
+def test_two_strata_agree_with_counting_every_way_the_matches_could_fall():
+    # The group is the first 3 of 7 people with 3 matches, and the first 2 of 6 with 2.
     ways = [
         sum(person < 3 for person in first) + sum(person < 2 for person in second)
         for first in combinations(range(7), 3)
@@ -64,7 +64,7 @@ def simulated(random, sitting_rates, centres, worse=1):
         ]
         retaking = [person for person in previous if random.random() < 0.3]
         rows = [
-            attended(centre, person, recites and random.random() < 0.7)
+            attended(centre, person, recites and random.random() < 0.7, random.random() < 0.1)
             for centre, person, recites in people + retaking
             for _ in range(5 if recites else 1)
         ]
@@ -109,3 +109,10 @@ def test_one_bad_sitting_is_not_hidden_by_many_good_ones():
 def test_sittings_with_a_form_each_are_compared_and_missing_values_are_not():
     sittings = [sitting_of("one", {"A": (2, 100), "": (50, 50)}), sitting_of("two", {"B": (30, 100)})]
     assert marked(sittings) == {"B"} and rates(sittings).compared == 2
+
+
+def test_style_is_marked_apart_and_stays_out_of_the_rate():
+    rows = [attended(label, (label, n), False, label == "a" and n < 12) for label in "abc" for n in range(30)]
+    first = rates([Sitting("one", rows)]).all_values[0]
+    assert (first.label, first.style_stands_out, first.kinds["scripted"]) == ("a", True, 12)
+    assert not first.stands_out and first.overall.count == Count(0, 30)

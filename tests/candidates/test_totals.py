@@ -16,7 +16,7 @@ from tests.candidates.helpers import RATER, SUPERVISOR, rule_on, version_1_run
 from tests.candidates.sittings import BANK, PAIR, RETAKER
 from tests.run.helpers import files_holding
 
-FINDINGS = ("flagged", "shared", "scripted")
+ALERTS = ("flagged", "shared", "scripted")
 
 
 def assert_totals_hold(store):
@@ -26,10 +26,10 @@ def assert_totals_hold(store):
         counts = expected.setdefault(person, Counter())
         counts.update(["responses", status, decision])
         if decision != "not_plagiarized":
-            counts["matches"] += status in FINDINGS[:2] or decision == "plagiarized"
-            counts["strength"] += strength if status in FINDINGS else 1e-8 * (decision == "plagiarized")
+            counts["matches"] += status in ALERTS[:2] or decision == "plagiarized"
+            counts["strength"] += strength if status in ALERTS else 1e-8 * (decision == "plagiarized")
     order = sorted(expected, key=lambda p: (-expected[p]["matches"], -round(expected[p]["strength"], 9), p))
-    names = ("responses", *FINDINGS, "plagiarized", "not_plagiarized")
+    names = ("responses", *ALERTS, "plagiarized", "not_plagiarized")
     assert [
         (c.person, c.responses, c.flagged, c.shared, c.scripted, c.confirmed, c.cleared)
         for c in candidates.everyone(store)
@@ -47,7 +47,7 @@ def test_totals_follow_any_changes(january, seed):
             )
             step = chance.random()
             if step < 0.4:
-                status = chance.choice([*FINDINGS, "clear", "unscorable"])
+                status = chance.choice([*ALERTS, "clear", "unscorable"])
                 stages.set_status(store, number, status, "", chance.randrange(16, 36) / 4)
             elif step < 0.65:
                 store.execute("UPDATE responses SET cluster = '' WHERE number = ?", number)
@@ -74,7 +74,7 @@ def to_decide(store):
     return [each.speaker for each in candidates.strongest(store, CandidateList.TO_DECIDE, "", 50, 0)]
 
 
-def test_a_new_finding_reopens_a_decision_and_scoring_again_does_not(january):
+def test_a_new_alert_reopens_a_decision_and_scoring_again_does_not(january):
     with run.Store(january) as store:
         decide_about(store, "quux-m1", "supervisor", Verdict.NOT_PLAGIARIZED, DecisionReason.TAUGHT_PHRASE)
         stages.withdraw_results(store, ["Quux-M1/hobby"])

@@ -1,10 +1,11 @@
-"""The share of candidates with a finding for each value of a column, and the values that stand out.
+"""The share of candidates with a match for each value of a column, and the values that stand out.
 
-People are counted, never answers: someone who recites one answer is likely to recite the next.
+People are counted, never answers: someone who recites one answer is likely to recite the next. Style is
+weaker evidence and goes with fluency, so it is kept out of the rate until it is confirmed, and tested apart.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,9 +15,10 @@ from speechplag.review.centres.sittings import Sitting
 from speechplag.run.store.sittings import Attendance
 
 KINDS = ("flagged", "shared", "scripted", "confirmed")
+#: The part of the false alarms that is allowed for the test of style.
+_FOR_STYLE = 0.2
 _MOST_LISTED = 200
 _MOST_PLOTTED = 12
-_NOBODY = Count(0, 0)
 #: Groups of people who are compared among themselves, each with its count for every value.
 Strata = list[dict[str, Count]]
 
@@ -39,6 +41,8 @@ class ValueRates:
     by_sitting: list[Rate]
     #: How many people have each of `KINDS`.
     kinds: Counter[str]
+    #: Whether more of them read as written than chance explains.
+    style_stands_out: bool = False
 
     @property
     def stands_out(self) -> bool:
@@ -49,7 +53,7 @@ class ValueRates:
 class Rates:
     sittings: list[str]
     everyone: ValueRates
-    #: Those that stand out, then those with most findings above their share.
+    #: Those that stand out, then those with most matches above their share.
     all_values: list[ValueRates]
 
     @property
@@ -79,70 +83,63 @@ class Rates:
 
 
 def rates(sittings: Sequence[Sitting]) -> Rates:
-    people = _People(sittings)
-    overall = {label: _count(found.values()) for label, found in people.overall.items()}
-    within = [{label: _count(found.values()) for label, found in each.items()} for each in people.by_sitting]
-    # Half of the false alarms are allowed over all sittings, and half for single ones.
-    level = FALSE_ALARM_RATE / (2 if len(sittings) > 1 else 1)
-    (marked,) = _standing_out([people.strata(people.overall)], level)
-    single = _standing_out(list(map(people.strata, people.by_sitting)), level)
+    matched = _People(sittings, lambda row: row.has_match)
+    scripted = _People(sittings, lambda row: row.scripted)
+    # With several sittings, half of the false alarms are allowed over them all, and half for single ones.
+    level = FALSE_ALARM_RATE * (1 - _FOR_STYLE) / (2 if len(sittings) > 1 else 1)
+    (marked,) = _standing_out([matched.strata(matched.overall)], level)
+    single = _standing_out(list(map(matched.strata, matched.by_sitting)), level)
+    (by_style,) = _standing_out([scripted.strata(scripted.overall)], FALSE_ALARM_RATE * _FOR_STYLE)
+    rows = [row for sitting in sittings for row in sitting.attendance]
+    rows_with = defaultdict(list)
+    for row in rows:
+        rows_with[row.label].append(row)
     values = [
         ValueRates(
             label,
-            Rate(count, label in marked),
+            Rate(_count(people.values()), label in marked),
             [
-                Rate(counts.get(label, _NOBODY), label in out)
-                for counts, out in zip(within, single, strict=True)
+                Rate(_count(sitting.get(label, {}).values()), label in marked_there)
+                for sitting, marked_there in zip(matched.by_sitting, single, strict=True)
             ],
-            people.kinds(label),
+            _kinds(rows_with[label]),
+            label in by_style,
         )
-        for label, count in overall.items()
+        for label, people in matched.overall.items()
     ]
-    everyone = ValueRates(
-        "",
-        Rate(_count_people(row for sitting in sittings for row in sitting.attendance)),
-        [Rate(_count_people(sitting.attendance)) for sitting in sittings],
-        people.kinds(None),
-    )
-    usual = everyone.overall.count.rate
-    values.sort(
-        key=lambda v: (not v.label, not v.stands_out, usual * v.overall.count.people - v.overall.count.found)
-    )
-    return Rates([sitting.name for sitting in sittings], everyone, values)
+    by_sitting = [Rate(_count_people(sitting.attendance)) for sitting in sittings]
+    everyone = ValueRates("", Rate(_count_people(rows)), by_sitting, _kinds(rows))
+
+    def order(value: ValueRates) -> tuple[bool, bool, bool, float]:
+        excess = value.overall.count.found - everyone.overall.count.rate * value.overall.count.people
+        return not value.label, not value.stands_out, not value.style_stands_out, -excess
+
+    return Rates([sitting.name for sitting in sittings], everyone, sorted(values, key=order))
 
 
 class _People:
-    """For each value, who gave an answer with it and whether they have a finding there."""
+    """For each value, who gave an answer with it, and whether any of those answers counts."""
 
-    def __init__(self, sittings: Sequence[Sitting]) -> None:
+    def __init__(self, sittings: Sequence[Sitting], counts: Callable[[Attendance], bool]) -> None:
         self.overall: dict[str, dict[str, bool]] = defaultdict(dict)
         self.by_sitting: list[dict[str, dict[str, bool]]] = [defaultdict(dict) for _ in sittings]
-        self._kinds: dict[str | None, set[tuple[str, str]]] = defaultdict(set)
         self._taken: dict[str, tuple[int, ...]] = defaultdict(tuple)
         for index, (sitting, values) in enumerate(zip(sittings, self.by_sitting, strict=True)):
             for person in sitting.people:
                 self._taken[person] += (index,)
             for row in sitting.attendance:
                 for found in (self.overall[row.label], values[row.label]):
-                    found[row.person] = found.get(row.person, False) or row.has_finding
-                if row.has_finding:
-                    kinds = {(kind, row.person) for kind in KINDS if getattr(row, kind)}
-                    self._kinds[row.label] |= kinds
-                    self._kinds[None] |= kinds
+                    found[row.person] = found.get(row.person, False) or counts(row)
 
-    def kinds(self, label: str | None) -> Counter[str]:
-        """With None, over all values."""
-        return Counter(kind for kind, _ in self._kinds.get(label, ()))
-
-    def strata(self, findings: dict[str, dict[str, bool]]) -> Strata:
+    def strata(self, values: dict[str, dict[str, bool]]) -> Strata:
         """People are compared with those who took the same sittings.
 
         A sitting may be worse everywhere, and those who retake a test may differ from the rest. Where no
         sitting has two values, as when each has a form of its own, everyone is compared with everyone.
         """
-        is_mixed = any(len(values.keys() - {""}) > 1 for values in self.by_sitting)
+        is_mixed = any(len(each.keys() - {""}) > 1 for each in self.by_sitting)
         strata: dict[tuple[int, ...], dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
-        for label, people in findings.items():
+        for label, people in values.items():
             for person, found in people.items():
                 strata[self._taken[person] if is_mixed else ()][label].append(found)
         return [{label: _count(found) for label, found in each.items() if label} for each in strata.values()]
@@ -164,14 +161,18 @@ def _p_values(strata: Strata) -> dict[str, float]:
     return {label: chance_of_as_many(pairs) for label, pairs in tables.items()}
 
 
-def _count(findings: Iterable[bool]) -> Count:
-    findings = list(findings)
-    return Count(sum(findings), len(findings))
+def _count(flags: Iterable[bool]) -> Count:
+    flags = list(flags)
+    return Count(sum(flags), len(flags))
 
 
 def _count_people(rows: Iterable[Attendance]) -> Count:
     rows = list(rows)
-    return Count(len({row.person for row in rows if row.has_finding}), len({row.person for row in rows}))
+    return Count(len({row.person for row in rows if row.has_match}), len({row.person for row in rows}))
+
+
+def _kinds(rows: Sequence[Attendance]) -> Counter[str]:
+    return Counter({kind: len({row.person for row in rows if getattr(row, kind)}) for kind in KINDS})
 
 
 @lru_cache(maxsize=4096)

@@ -1,4 +1,4 @@
-"""Whether one group has more findings than the others, beyond chance."""
+"""Whether one group has a higher rate than the others, beyond chance."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ FALSE_ALARM_RATE = 0.05
 
 
 class Count(NamedTuple):
-    """Of `people`, `found` have a finding."""
+    """Of `people`, `found` have what is counted."""
 
     found: int
     people: int
@@ -27,7 +27,7 @@ def chance_of_as_many(strata: Iterable[tuple[Count, Count]]) -> float:
         strata: For each stratum, such as a sitting, the group's count and everyone's, the group included.
 
     Returns:
-        The chance that the group would have at least as many findings, if each stratum's fell on its people
+        The chance that the group would have at least as many, if each stratum's cases fell on its people
         at random. It is 1 for a group that has no more than its share, which saves working it out.
     """
     from scipy.stats import hypergeom

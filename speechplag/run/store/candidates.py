@@ -14,7 +14,7 @@ _MOST_VALUES = 50
 
 
 class CandidateList(StrEnum):
-    #: Those with a finding that is not ruled honest, and no decision that covers it.
+    #: Those with an alert, as candidates.sql defines it, and no decision that covers it.
     TO_DECIDE = "open"
     DECIDED = "decided"
     ALL = "all"
@@ -37,7 +37,7 @@ class Candidate:
     #: Of the newest decision about the person, or ''.
     decision: str
     reason: str
-    #: Whether another answer has had a finding since that decision.
+    #: Whether another answer has had an alert since that decision.
     reopened: bool
     #: Without a name, a person cannot be looked for in other sittings.
     is_named: bool

@@ -32,8 +32,8 @@ class Attendance(NamedTuple):
     confirmed: bool
 
     @property
-    def has_finding(self) -> bool:
-        return self.flagged or self.shared or self.scripted or self.confirmed
+    def has_match(self) -> bool:
+        return self.flagged or self.shared or self.confirmed
 
 
 class TextUse(NamedTuple):
@@ -72,8 +72,8 @@ def attendance(store: Store, column: str) -> Iterator[Attendance]:
                 FROM ({answers}) WHERE status IN ('flagged', 'shared', 'scripted', 'clear')
                 GROUP BY 3, 4, 1, 2 ORDER BY min(number)"""
     prefix = earlier_id(store, "")
-    for sitting, label, person, unnamed, *findings in store.execute(query, *parameters):
-        yield Attendance(sitting, label, id_key(prefix * unnamed + person), *map(bool, findings))
+    for sitting, label, person, unnamed, *kinds in store.execute(query, *parameters):
+        yield Attendance(sitting, label, id_key(prefix * unnamed + person), *map(bool, kinds))
 
 
 def text_uses(store: Store, column: str) -> Iterator[TextUse]:

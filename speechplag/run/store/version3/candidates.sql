@@ -12,11 +12,11 @@ CREATE TABLE candidates (
     cleared INTEGER NOT NULL DEFAULT 0,
     matches INTEGER NOT NULL DEFAULT 0,
     weight INTEGER NOT NULL DEFAULT 0,
-    -- From the newest decision: its verdict and reason, and the numbers of the answers that had a finding then.
+    -- From the newest decision: its verdict and reason, and the numbers of the answers that had an alert then.
     decision TEXT NOT NULL DEFAULT '',
     reason TEXT NOT NULL DEFAULT '',
     seen TEXT NOT NULL DEFAULT '[]',
-    -- Whether another answer has had a finding since.
+    -- Whether another answer has had an alert since.
     reopened INTEGER NOT NULL DEFAULT 0,
     decided INTEGER GENERATED ALWAYS AS (decision IN ('plagiarized', 'not_plagiarized') AND NOT reopened),
     -- When all of a person's answers are given another speaker's id, decisions about them stay on record here,
@@ -28,7 +28,8 @@ CREATE INDEX candidates_to_decide ON candidates (matches DESC, weight DESC, pers
 CREATE INDEX candidates_decided ON candidates (matches DESC, weight DESC, person) WHERE became IS NULL AND decided;
 CREATE INDEX candidates_renamed ON candidates (became) WHERE became IS NOT NULL;
 
--- The answers that the software or a person has said something of. A finding stands until it is ruled honest.
+-- The answers that the software or a person has said something of. Those with a weight are alerts: they are
+-- flagged, shared or scripted and not ruled honest, or else ruled plagiarized.
 CREATE VIEW answers_to_count AS
 SELECT number AS response, person, status, coalesce(decision, '') AS decision,
        CASE WHEN decision = 'not_plagiarized' THEN 0
@@ -119,7 +120,7 @@ CREATE TABLE candidate_decisions (
     reason TEXT NOT NULL,
     note TEXT NOT NULL,
     at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ', 'now')),
-    -- What the supervisor saw: a hash of the answers with their statuses, and those that had a finding.
+    -- What the supervisor saw: a hash of the answers with their statuses, and those that had an alert.
     evidence TEXT NOT NULL,
     seen TEXT NOT NULL
 );
@@ -141,7 +142,7 @@ WHEN EXISTS (SELECT 1 FROM candidates WHERE person = old.person)
 BEGIN SELECT RAISE(ABORT, 'decisions are append-only'); END;
 
 -- Each response with what was decided in the end. Clearing a candidate clears all their answers, and confirming
--- one confirms the findings that nobody has decided on.
+-- one confirms the alerts that nobody has decided on.
 CREATE VIEW ruled_responses AS
 SELECT responses.*, CASE
     WHEN decided AND candidates.decision = 'not_plagiarized' THEN 'not_plagiarized'

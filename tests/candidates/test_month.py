@@ -1,0 +1,118 @@
+"""A testing body's month in real Chromium: two sittings, from upload to the hand-off files."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from speechplag import run
+from tests.candidates.helpers import parsed, table_rows, words
+from tests.candidates.sittings import NEW_FUTURE, PAIR, RETAKER, TASKS
+from tests.review.conftest import serving
+from tests.review.test_browser import PHONE
+from tests.run.helpers import read_rows
+
+
+def upload(page, site, inputs, month):
+    page.goto(site.link)
+    page.get_by_label("Recordings").set_input_files(inputs / f"{month}.csv")
+    page.get_by_label("Sources").set_input_files(inputs / "bank.csv")
+    page.get_by_role("button", name="Upload and score").click()
+    expect(page.get_by_role("heading", name="Queue")).to_be_visible(timeout=300_000)
+
+
+def go_to(page, name):
+    page.get_by_role("navigation", name="Main").get_by_role("link", name=name).click()
+    expect(page.get_by_role("heading", name=name, level=1)).to_be_visible()
+
+
+def decide(page, verdict, reason, note=""):
+    page.get_by_role("radio", name=verdict).first.check()
+    page.get_by_label("Reason").select_option(reason)
+    page.get_by_label("Note", exact=True).fill(note)
+    page.locator("#decision .primary").click()
+    expect(page.get_by_role("status").first).to_contain_text("aved")
+
+
+def downloaded(page, control, path):
+    with page.expect_download() as download:
+        control.click()
+    download.value.save_as(path)
+    return path
+
+
+def assert_usable(page):
+    assert not [fault["id"] for fault in Axe().run(page).response["violations"]]
+    size = page.viewport_size
+    page.set_viewport_size(PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.set_viewport_size(size)
+
+
+def decide_on_january(page):
+    go_to(page, "Candidates")
+    expect(page.locator(".people tbody tr")).to_have_count(4)
+    assert_usable(page)
+    page.get_by_role("link", name=RETAKER).click()
+    expect(page.locator("#answers tbody tr")).to_have_count(len(TASKS))
+    page.get_by_role("link", name="journey").click()
+    decide(page, "Plagiarized", "recited")
+    go_to(page, "Candidates")
+    page.get_by_role("link", name=RETAKER).click()
+    decide(page, "Plagiarized", "recited", "Two model answers, as with Quux-M1.")
+    page.get_by_role("link", name="Go on to").click()
+    expect(page.locator("#partners")).to_contain_text("on city, teacher")
+    decide(page, "Not plagiarized", "taught phrase")
+
+
+def decide_on_february(page):
+    go_to(page, "Candidates")
+    expect(page.get_by_role("row", name=RETAKER)).to_contain_text("Confirmed in january")
+    page.get_by_role("link", name=RETAKER).click()
+    expect(page.locator("#past")).to_contain_text("(journey)")
+    page.get_by_role("link", name="hobby").click()
+    decide(page, "Plagiarized", "recited")
+    go_to(page, "Candidates")
+    page.get_by_role("link", name=RETAKER).click()
+    decide(page, "Plagiarized", "recited", "A second time.")
+    assert_usable(page)
+
+
+def test_two_sittings_from_upload_to_hand_off(page, inputs, tmp_path):
+    january, february = tmp_path / "january", tmp_path / "february"
+    run.Store(january, create=True).close()
+    with serving(january) as site:
+        upload(page, site, inputs, "january")
+        decide_on_january(page)
+    with run.Store(february, create=True) as store:
+        store.settings = run.RunSettings(against=(january,))
+    with serving(february) as site:
+        upload(page, site, inputs, "february")
+        decide_on_february(page)
+        page.get_by_role("checkbox", name="A second time.").check()
+        appeal = downloaded(page, page.get_by_role("button", name="appeal file"), tmp_path / "appeal.html")
+        go_to(page, "Summary")
+        assert_usable(page)
+        files = {"Download this report": "centres.html", "Results": "results.csv", "Candidates": "people.csv"}
+        centres, results, people = (
+            downloaded(page, page.locator("main").get_by_role("link", name=link), tmp_path / name)
+            for link, name in files.items()
+        )
+
+    page.goto(appeal.as_uri())
+    assert_usable(page)
+    text = page.content()
+    assert "A second time." in text and "quux" not in text.lower().replace(RETAKER.lower(), "")
+
+    page.goto(centres.as_uri())
+    assert_usable(page)
+    report = parsed(page.content())
+    # One of January's pair was cleared.
+    assert table_rows(report, "#rates")["Harbour"][:2] == ["Harbour Stands out", "6 of 7"]
+    (new,) = [row for row in report.select("#trends tbody tr") if "New" in row.stripped_strings]
+    assert NEW_FUTURE[:30].lower() in words(new).lower() and "Harbour (2)" in words(new)
+
+    rows = {row["id"]: row for row in read_rows(results)}
+    handed_on = {"decision": "plagiarized", "decision_reason": "recited", "Centre": "Harbour"}
+    assert len(rows) == 65 and handed_on.items() <= rows[f"{RETAKER}/hobby"].items()
+    assert rows["Quux-H4/city"]["status"] == "shared" and PAIR[0] in rows["Quux-H4/city"]["partners"]
+    (decided,) = [row for row in read_rows(people) if row["decision"]]
+    assert (handed_on | {"speaker": RETAKER, "past_findings": "january"}).items() <= decided.items()
