@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from speechplag.review import delivery_stats
 from speechplag.review.reports import appeal_file
 from speechplag.run.store.evidence import evidence_of
 from tests.review.exam import EXAMINER, QUESTION, VARIED, said, table
@@ -27,6 +28,13 @@ def test_a_scripted_answer_shows_its_sentences_its_reasons_and_how_weak_style_is
     assert style.reasons and all(reason[1:] in text for reason in style.reasons)
     assert "Style is weaker evidence than a match, and does not say who wrote the text." in text
     assert "Delivery" in said(page, "h2") and not re.search(r"\bAI\b|chance of recitation", text)
+
+
+def test_a_scripted_answers_delivery_stands_beside_the_cohorts(varied, monkeypatch):
+    monkeypatch.setattr(delivery_stats, "_FEWEST", 3)
+    assert "Median" in said(
+        appeal_file(varied.store, evidence_of(varied.store, VARIED["written"])), ".measures"
+    )
 
 
 def test_scripted_answers_have_a_tab(owner):

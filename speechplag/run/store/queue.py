@@ -31,6 +31,8 @@ class QueueRow:
     coverage: float | None
     source: str
     cluster: str
+    #: A kind of `Sharing` other than wording, or None.
+    sharing: str | None
     form: str
     item: str
     #: The first passage or written sentence, why there can be none, or else the transcript's opening.
@@ -83,7 +85,9 @@ def _rows(store: Store, numbers: list[int], viewer: Viewer) -> list[QueueRow]:
     rows = store.execute(
         f"""SELECT number, responses.id, speaker, json_extract(extra, '$.student_name'), status,
                    iif(status IN ('shared', 'scripted') OR speakers != '[]', NULL, score),
-                   coverage, source, responses.cluster, form, item,
+                   coverage, source, responses.cluster,
+                   (SELECT max(kind) FROM partners WHERE response = responses.number AND kind != 'wording'),
+                   form, item,
                    substr(coalesce(
                        CASE WHEN status = 'flagged' THEN json_extract(passages, '$[0].text')
                             WHEN status = 'scripted' THEN json_extract(style, '$.sentences[0].text')
