@@ -50,7 +50,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
         account=request.state.account,
         csrf_token=security.csrf_token(request),
         path=request.scope["path"],
-        class_name=getattr(request.app.state, "class_name", ""),
+        class_name=request.app.state.class_name,
         stylesheet_url="/static/style.css",
         **values,
     )

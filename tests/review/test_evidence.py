@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from bs4 import BeautifulSoup
 
 from speechplag.review import delivery_stats
 from speechplag.review.reports import appeal_file
@@ -100,3 +101,12 @@ def test_partners_and_their_sittings_are_named_only_to_those_who_may_see_names(v
 def test_only_a_repeated_recording_has_a_copy_to_play(owner):
     assert owner.get(f"/responses/{VARIED['original']}/audio.wav?copy=true").content.startswith(b"RIFF")
     assert owner.get(f"/responses/{VARIED['written']}/audio.wav?copy=true").status_code == 410
+
+
+def test_every_link_that_a_person_is_offered_opens(varied, owner):
+    rater = varied.signed_in("follower")
+    for person in (owner, rater):
+        pages = [person.get(path).text for path in ("/", f"/responses/{VARIED['reciting']}")]
+        links = {link["href"] for page in pages for link in BeautifulSoup(page, "html.parser").select("a")}
+        assert any(link.startswith("/allow?") for link in links) == (person is owner)
+        assert {link: status for link in links if (status := person.get(link).status_code) != 200} == {}

@@ -1,11 +1,11 @@
 """What supervisors do about decisions: set the rules for raters, and take decisions and appeal files away."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Query, Response
 
+from speechplag.io.private import scratch_folder
 from speechplag.review import reports
 from speechplag.review.dependencies import (
     Context,
@@ -36,7 +36,7 @@ def set_rules(
 
 @router.get("/export/{table}.csv")
 def export_table(context: Context, table: Literal["labels", "history"]) -> Response:
-    with TemporaryDirectory() as folder:
+    with scratch_folder(context.store.folder) as folder:
         path = Path(folder, f"{table}.csv")
         _TABLES[table](context.store, path)
         return download(path.read_bytes(), path.name)

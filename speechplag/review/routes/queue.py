@@ -8,6 +8,7 @@ from speechplag.run import Store
 from speechplag.run.store import claims, jobs, queue
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.filters import choices, column_choices
+from speechplag.run.widespread import widespread_texts
 
 router = APIRouter()
 
@@ -32,6 +33,7 @@ def queue_page(context: Context, filters: FilterQuery) -> Response:
         # When nothing more could be handed out: how many were skipped, or are open with someone else.
         left=claims.count_waiting(store, account, filters) if query_number(context, "finished") else None,
         has_bank=store.settings.sources is not None,
+        widespread=context.cached(widespread_texts) if account.supervises else [],
         job=job,
         trouble=store.fact(Fact.SCORING_TROUBLE) if account.supervises else "",
         underway=underway,

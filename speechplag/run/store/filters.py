@@ -12,14 +12,14 @@ from speechplag.run.store import LISTED, Store
 from speechplag.run.store.facts import Fact
 
 _MOST_CHOICES = 200
-_FEW_HITS = 5000
+_FEW_HITS = 10_000
 _NUMBER = re.compile(r"(response)? ?(#)? ?([0-9]{1,18})", re.IGNORECASE)
 _DECIDED = {
-    "no": "NOT EXISTS (SELECT 1 FROM outcomes WHERE response = number)",
-    "yes": "EXISTS (SELECT 1 FROM outcomes WHERE response = number)",
-    "rated": "number IN (SELECT response FROM standings WHERE raters AND NOT final)",
-    "final": "EXISTS (SELECT 1 FROM outcomes WHERE response = number AND final)",
+    "yes": "SELECT response FROM outcomes WHERE 1",
+    "rated": "SELECT response FROM standings WHERE raters AND NOT final",
+    "final": "SELECT response FROM outcomes WHERE final",
 }
+_JUDGED_BY = "SELECT response FROM decisions JOIN standings USING (response, subject) WHERE account = ?"
 #: "review" is the responses picked for review, whatever their status.
 Tab = Literal["review", "all", "flagged", "shared", "scripted", "clear", "unscorable", "error", "pending"]
 
@@ -80,11 +80,7 @@ class Viewer:
 
 def judged_by(account: str) -> Condition:
     """The responses on whose present answer someone has decided."""
-    return Condition(
-        """EXISTS (SELECT 1 FROM standings CROSS JOIN decisions USING (response, subject)
-                   WHERE response = responses.number AND account = ?)""",
-        (account,),
-    )
+    return _probing(_JUDGED_BY, account)
 
 
 def in_tab(store: Store, filters: Filters) -> Condition:
@@ -111,14 +107,18 @@ def in_tab(store: Store, filters: Filters) -> Condition:
 def narrowing(store: Store, filters: Filters, by_name: bool, viewer: Viewer) -> Condition:
     """The filters that `in_tab` leaves. Only `by_name` are ids, speakers and the input's columns read."""
     condition = ANY
-    if filters.decided:
-        personal = {"waiting": viewer.needed, "own": judged_by(viewer.account)}
-        condition &= personal.get(filters.decided) or Condition(_DECIDED[filters.decided])
+    if filters.decided == "waiting":
+        condition &= viewer.needed
+    elif filters.decided == "own":
+        condition &= _among(store, _JUDGED_BY, viewer.account)
+    elif filters.decided == "no":
+        condition &= Condition(f"NOT {_probing(_DECIDED['yes']).sql}")
+    elif filters.decided:
+        condition &= _among(store, _DECIDED[filters.decided])
     if by_name and (value := filters.value.strip()):
         columns = [filters.column] if filters.column else store.list_fact(Fact.EXTRA_COLUMNS)
         holding = f"SELECT response FROM cells WHERE name IN ({', '.join('?' * len(columns))}) AND value = ?"
-        probe = Condition(f"EXISTS ({holding} AND response = number)", (*columns, value))
-        condition &= _if_few(store, holding, probe.parameters) or probe
+        condition &= _among(store, holding, *columns, value)
     if filters.phrase:
         condition &= _searching(store, filters, by_name)
     return condition
@@ -139,6 +139,15 @@ def _searching(store: Store, filters: Filters, by_name: bool) -> Condition:
             hits += f" UNION ALL SELECT {select} LIKE ? ESCAPE '!'"
             parameters.append("%" + re.sub("[!%_]", r"!\g<0>", part) + "%")
     return _if_few(store, hits, tuple(parameters)) or Condition(f"+number IN ({hits})", tuple(parameters))
+
+
+def _among(store: Store, hits: str, *parameters: object) -> Condition:
+    """`hits` selects a column named `response`, and ends in a WHERE clause."""
+    return _if_few(store, hits, parameters) or _probing(hits, *parameters)
+
+
+def _probing(hits: str, *parameters: object) -> Condition:
+    return Condition(f"EXISTS ({hits} AND response = responses.number)", parameters)
 
 
 def _if_few(store: Store, hits: str, parameters: tuple[object, ...]) -> Condition | None:
