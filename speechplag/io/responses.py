@@ -103,7 +103,9 @@ def read_responses(
 
 def _responses_among(files: list[File], finder: Finder) -> tuple[list[File], dict[int, Student]]:
     """The files that are responses, and their students by position. A skipped file keeps its student too."""
-    everyone, kept, students = find_students(files), [], {}
+    everyone = find_students(files)
+    kept: list[File] = []
+    students: dict[int, Student] = {}
     for index, file in enumerate(files):
         student = everyone.get(index)
         if not (reason := _why_no_response(file, finder)):

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -121,7 +121,7 @@ def _finish_everywhere(store: Store, speaker: str, done: Erasure) -> None:
 
 
 def _from_report(report: dict[str, Any]) -> Erasure:
-    return Erasure(**report | {"sources": (), "not_reached": tuple(report["not_reached"])})
+    return replace(Erasure(**report), sources=(), not_reached=tuple(report["not_reached"]))
 
 
 def _erase_first(store: Store, speaker: str, student_ids: list[str] | None, done: Erasure) -> None:
@@ -271,6 +271,7 @@ def _erase_quotations(later: Path, store: Store, speaker: str, done: Erasure) ->
         with Store(later) as run, run.sole_writer():
             with run.transaction():
                 quoted = past_runs.erased_from(run, store)
+                quoted += erasure.copied_and_gone(run, store, past_runs.earlier_id(store, ""))
                 erasure.blank_notes_about(run, quoted)
                 _erase_rows(run, quoted)
             # Responses that the later run has from this speaker itself are its own affair.

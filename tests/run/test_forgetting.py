@@ -14,6 +14,7 @@ from speechplag.run.store.erasure import Tombstones
 from tests.run.helpers import (
     BANK,
     SOURCES,
+    TINY,
     files_holding,
     honest,
     honest_rows,
@@ -52,6 +53,12 @@ def test_nothing_of_hers_is_left_and_the_others_are_as_if_she_had_not_sat(tmp_pa
         decide(store, "partner", "but without the marzipan")
         decide(store, "h000", "sat next to Quillon")
         decide(store, "h001", "fine")
+        for person in ("quillon", "p-partner"):
+            store.execute(
+                """INSERT INTO candidate_decisions (person, account, verdict, reason, note, evidence, seen)
+                   VALUES (?, 'supervisor', 'plagiarized', '', 'the zugzwang pair', '', '[]')""",
+                person,
+            )
         assert run("forget", out, "--speaker", "quillon") == 0
         assert store.column("SELECT note FROM decisions ORDER BY number") == [
             "",
@@ -264,3 +271,23 @@ def test_a_student_whose_only_file_was_skipped_is_erased_and_stays_out(tmp_path,
     assert run("forget", out, "--speaker", "quillon") == 0 and "Quillon.png" in capsys.readouterr().out
     assert not files_holding(out, "quillon")
     assert run("score", download, "--out", out) == 0 and not files_holding(out, "quillon")
+
+
+def test_her_style_evidence_goes_with_her(tmp_path):
+    out = score(tmp_path, [HERS, *honest_rows(3)])
+    assert statuses(out)["quillon-1"] == "scripted"
+    forget(out, "quillon")
+    assert not files_holding(out, *TRACES, "botanical")
+
+
+def test_a_copy_of_her_recording_no_longer_names_her_answer(tmp_path, clip):
+    audio = clip("a.wav", 1, seconds=16)
+    (january := tmp_path / "january").mkdir()
+    rows = [
+        {"id": id, "speaker": id.partition("-")[0], "audio": audio} for id in ("quillon-zugzwang", "copy")
+    ]
+    past = score(january, rows, *TINY)
+    out = score(tmp_path, [{"id": "late", "speaker": "quillon", "audio": audio}], "--against", past, *TINY)
+    assert files_holding(out, "zugzwang")
+    forget(past, "quillon")
+    assert not files_holding(past, *TRACES) + files_holding(out, "zugzwang")

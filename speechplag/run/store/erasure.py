@@ -156,6 +156,14 @@ def blank_notes_about(store: Store, ids: list[str]) -> None:
     store.execute("UPDATE jobs SET message = ''")
 
 
+def copied_and_gone(store: Store, past: Store, prefix: str) -> list[str]:
+    """The originals of this run's copies that `past`, whose ids begin with `prefix` here, no longer has."""
+    query = f"""SELECT DISTINCT duplicate_of FROM responses
+                WHERE duplicate_of != '' AND instr(duplicate_of, ?) = 1
+                AND substr(duplicate_of, ?) NOT IN {LISTED}"""
+    return store.column(query, prefix, len(prefix) + 1, past.column("SELECT id FROM responses"))
+
+
 def delete_responses(store: Store, ids: list[str]) -> None:
     stages.originals_gone(store, ids)
     store.execute(f"DELETE FROM responses WHERE id IN {LISTED}", ids)
