@@ -13,8 +13,8 @@ KINDS = ("whole", "partial", "loose", "template")
 class Reciter:
     """Turns a source into what a recognizer might hear when someone recites it."""
 
-    def __init__(self, honest: Sequence[Response], seed: int) -> None:
-        self.random = random.Random(seed)
+    def __init__(self, honest: Sequence[Response], seed: int, longest: int = 110) -> None:
+        self.random, self.longest = random.Random(seed), longest
         self.words = [word for response in honest[:2000] for word in response.text.split()]
         self.alike = defaultdict(list)
         for word in sorted(set(self.words)):
@@ -42,12 +42,12 @@ class Reciter:
             share, topic = self.random.uniform(0.05, 0.3), [word for word in text if len(word) > 4] or text
             mine = [self.random.choice(topic) if self.random.random() < share else word for word in mine]
         error_rate = error_rate or self.random.uniform(0.001, 0.3)
-        length = between(25, 55) if kind == "partial" else between(45, 110)
+        length = between(25, 55) if kind == "partial" else between(45, self.longest)
         start = between(0, max(0, len(text) - length))
         part = text[start : start + length]
         if kind == "template":
             said, i = [], 0
-            while i < len(part) and len(said) < 110:
+            while i < len(part) and len(said) < self.longest:
                 run, gap = between(2, 6), between(3, 8)
                 said += self.misheard(part[i : i + run], error_rate) + mine[:gap]
                 mine, i = mine[gap:], i + run + between(1, 6)
@@ -107,10 +107,16 @@ def _prompt_quoters(honest: Sequence[Response]) -> list[Response]:
 
 
 def same_prompt_exam(
-    honest: Sequence[Response], *, sources: int, one_in: int = 43, source_words: int | None = None, seed: int
+    honest: Sequence[Response],
+    *,
+    sources: int,
+    one_in: int = 43,
+    source_words: int | None = None,
+    longest: int = 110,
+    seed: int,
 ) -> tuple[list[Response], list[Source]]:
     """An exam whose bank is the stronger answers of other speakers to the same prompts."""
-    reciter = Reciter(honest, seed)
+    reciter = Reciter(honest, seed, longest)
     strong = [r for r in honest if r.group != "low" and len(r.text.split()) >= 95]
     # Model answers often open with the prompt, and so do some honest ones: the hardest case.
     quoting = _prompt_quoters(honest)
@@ -128,4 +134,41 @@ def same_prompt_exam(
         # A candidate picks a canned answer that suits the prompt about half of the time.
         item = chosen[k].item if reciter.random.random() < 0.5 else responses[i].item
         responses[i] = reciter.plant(replace(responses[i], item=item), bank[k], KINDS[n % len(KINDS)])
+    return responses, bank
+
+
+def with_more_recitation(
+    honest: Sequence[Response], bank: Sequence[Source], *, one_in: int, seed: int
+) -> list[Response]:
+    """An exam in which some recite a real bank's sources, and are badly heard."""
+    reciter, responses = Reciter(honest, seed), list(honest)
+    for n, i in enumerate(reciter.random.sample(range(len(responses)), len(responses) // one_in)):
+        source, error_rate = reciter.random.choice(bank), reciter.random.uniform(0.1, 0.35)
+        responses[i] = reciter.plant(responses[i], source, KINDS[n % len(KINDS)], error_rate)
+    return responses
+
+
+def retelling_exam(
+    retellings: Sequence[Response], others: Sequence[Source], *, seed: int
+) -> tuple[list[Response], list[Source]]:
+    """Real retellings of a few stories. Five of each story's longer ones join `others` as the bank.
+
+    One speaker in twelve recites a source instead. A short retelling that is recited loosely cannot be told
+    from one more retelling, so those are recited whole or in part.
+    """
+    reciter, responses, bank = Reciter(retellings, seed, longest=300), [], list(others)
+    for story in dict.fromkeys(response.item for response in retellings):
+        told = sorted((r for r in retellings if r.item == story), key=lambda r: -len(r.text.split()))
+        chosen = reciter.random.sample(told[: len(told) // 3], 5)
+        models = [Source(response.id, response.text) for response in chosen]
+        speakers = [response for response in told if response not in chosen]
+        reciter.random.shuffle(speakers)
+        for n in range(len(speakers) // 12):
+            source = reciter.random.choice(others if others and n % 3 == 2 else models)
+            is_short = source in models and len(source.text.split()) < 200
+            kind = reciter.random.choice(KINDS[:2] if is_short else ("whole", *KINDS))
+            speakers[n] = reciter.plant(speakers[n], source, kind)
+        reciter.random.shuffle(speakers)
+        responses += speakers
+        bank += models
     return responses, bank

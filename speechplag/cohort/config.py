@@ -33,11 +33,11 @@ class ClusteringConfig:
     """How responses are linked, and clusters grown around a consensus text."""
 
     #: Bits that link two responses, and the fewer that add one to a text which others are known to share.
-    link_bits: float = 24.0
-    join_bits: float = 15.0
+    link_bits: float = 21.0
+    join_bits: float = 13.0
     min_agreeing: int = 10
     #: A match needs this much more for each bit of common wording in it, beyond those that any match has.
-    common_penalty: float = 0.15
+    common_penalty: float = 0.2
     usual_common_bits: float = 30.0
     #: Two answers of one speaker are the same with these bits and agreeing words, if those words are also
     #: this share of the shorter answer, or enough by themselves.
@@ -46,7 +46,7 @@ class ClusteringConfig:
     own_share: float = 0.35
     own_enough: int = 50
     #: Answers to one item may share its prompt, so there this share of the bits must lie beyond a quotation.
-    beyond_quotation: float = 0.4
+    beyond_quotation: float = 0.2
     #: With few answers to an item, its usual phrases are unknown and look improbable. So a link needs more
     #: bits, and each word earns fewer. The caution halves with every so many words in the background.
     caution_bits: float = 12.0
