@@ -42,7 +42,7 @@ class Reciter:
             share, topic = self.random.uniform(0.05, 0.3), [word for word in text if len(word) > 4] or text
             mine = [self.random.choice(topic) if self.random.random() < share else word for word in mine]
         error_rate = error_rate or self.random.uniform(0.001, 0.3)
-        length = between(25, 55) if kind == "partial" else between(45, self.longest)
+        length = between(25, self.longest // 2) if kind == "partial" else between(45, self.longest)
         start = between(0, max(0, len(text) - length))
         part = text[start : start + length]
         if kind == "template":
@@ -153,7 +153,7 @@ def retelling_exam(
 ) -> tuple[list[Response], list[Source]]:
     """Real retellings of a few stories. Five of each story's longer ones join `others` as the bank.
 
-    One speaker in twelve recites a source instead. A short retelling that is recited loosely cannot be told
+    One speaker in eight recites a source instead. A short retelling that is recited loosely cannot be told
     from one more retelling, so those are recited whole or in part.
     """
     reciter, responses, bank = Reciter(retellings, seed, longest=300), [], list(others)
@@ -163,11 +163,12 @@ def retelling_exam(
         models = [Source(response.id, response.text) for response in chosen]
         speakers = [response for response in told if response not in chosen]
         reciter.random.shuffle(speakers)
-        for n in range(len(speakers) // 12):
+        for n in range(len(speakers) // 8):
             source = reciter.random.choice(others if others and n % 3 == 2 else models)
             is_short = source in models and len(source.text.split()) < 200
             kind = reciter.random.choice(KINDS[:2] if is_short else ("whole", *KINDS))
-            speakers[n] = reciter.plant(speakers[n], source, kind)
+            # Half are heard as clearly as the honest retellings, which were typed or transcribed by people.
+            speakers[n] = reciter.plant(speakers[n], source, kind, 0.01 if n % 2 else None)
         reciter.random.shuffle(speakers)
         responses += speakers
         bank += models

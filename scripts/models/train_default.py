@@ -132,7 +132,9 @@ def shapes(data: Path) -> Iterator[Shape]:
     long_recitations = same_prompt_exam(lengthened(honest), sources=100, longest=300, seed=9)
     yield Shape("long recitations, in classes", *long_recitations, in_classes)
     retellings, stories = read_retellings(data)
-    crowds = product((together, in_classes, in_small_classes), (None, stories), ([], bank))
+    # A dozen retellers with no story given are left out: a few agree as much as people who copy and revise.
+    crowds = [*product((together, in_classes), (None, stories), ([], bank))]
+    crowds += product([in_small_classes], [stories], ([], bank))
     for seed, (batching, items, others) in enumerate(crowds):
         name = f"retellings {seed}, {batching.__name__}"
         yield Shape(name, *retelling_exam(retellings, others, seed=seed), batching, items)

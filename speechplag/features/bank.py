@@ -15,7 +15,7 @@ from speechplag.alignment.matching import Match, shortlists
 from speechplag.errors import InputError
 from speechplag.features.similarity import ALIGNED_FEATURES, SimilarityFeatures, settings_signature
 from speechplag.identity import id_key
-from speechplag.io.cache import built_once, cache_folder
+from speechplag.io.cache import cache_folder, load_built
 from speechplag.lm.utterance import Utterance
 from speechplag.records import Source
 from speechplag.text import Tokens, tokenize
@@ -85,7 +85,7 @@ class Bank:
                 raise InputError("the bank holds no words")
             InvertedIndex.of(texts).save(folder)
 
-        return InvertedIndex.load(built_once(self._folder("index"), build))
+        return load_built(self._folder("index"), build, InvertedIndex.load)
 
     @cached_property
     def _similarity(self) -> SimilarityFeatures:
@@ -94,7 +94,7 @@ class Bank:
             SimilarityFeatures.build(documents, folder, thesaurus=self._thesaurus)
 
         name = "paper-" + hashlib.sha256(self.settings.encode()).hexdigest()[:8]
-        return SimilarityFeatures(built_once(self._folder(name), build))
+        return load_built(self._folder(name), build, SimilarityFeatures)
 
     def similarity_maxima(self, utterances: Sequence[Utterance]) -> np.ndarray:
         candidates = None

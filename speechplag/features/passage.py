@@ -31,7 +31,6 @@ FEATURES = {
     "topic_echo": "sign that the shared words are just the topic (0 to 1)",
     "unshared_share": "how unlike other candidates' phrasing the match is (about 0 to 1)",
     "common_share": "share of the match that is the task's words, taught phrases or common phrasing",
-    "convergent": "whether nearly all answers to the item say the same things (0 or 1)",
     "cohort_words": "words by other candidates on this item",
 }
 _TOPIC_ODDS = 64.0
@@ -47,7 +46,6 @@ def passage_features(
     features = dict.fromkeys(FEATURES, 0.0)
     if utterance.background is not None:
         features["cohort_words"] = float(utterance.background.words_for(utterance.item))
-        features["convergent"] = float(utterance.item in utterance.background.convergent)
     if not matches:
         return features
     best, codes = matches[0], utterance.codes

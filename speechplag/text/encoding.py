@@ -10,6 +10,11 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from speechplag.numba_cache import check_cached_kernels
+
+# Every module with compiled kernels for text imports this one.
+check_cached_kernels()
+
 Codes = NDArray[np.uint32]
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

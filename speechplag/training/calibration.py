@@ -6,8 +6,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-#: Above zero, so that the tree's path always bears on the score and the evidence always orders a leaf.
-_LEAST_WEIGHT = 0.1
+#: Above zero, so that the tree's path always bears on the score.
+_LEAST_TREE_WEIGHT = 0.1
+#: Trees cannot extrapolate. This lets a match far stronger than any in training outweigh their doubts.
+_LEAST_EVIDENCE_WEIGHT = 1.0
 #: For the intercept, the trees and the evidence. In a small set many features separate the classes perfectly
 #: by luck; the prior then keeps the weights finite, and leaves the last word with the passage's evidence.
 _PRIOR_MEAN = np.array([0.0, 0.25, 3.0])
@@ -40,7 +42,7 @@ def calibrate(
         loss = log_losses(log_odds, labels).sum() + surprise @ surprise / 2
         return loss, inputs @ (expit(log_odds) - labels) + surprise / _PRIOR_SPREAD
 
-    bounds = [(None, None), (_LEAST_WEIGHT, None), (_LEAST_WEIGHT, None)]
+    bounds = [(None, None), (_LEAST_TREE_WEIGHT, None), (_LEAST_EVIDENCE_WEIGHT, None)]
     best = minimize(loss_and_gradient, _PRIOR_MEAN, jac=True, method="L-BFGS-B", bounds=bounds).x.round(6)
     intercept, tree_weight, evidence_weight = best.tolist()
     return Calibration(
