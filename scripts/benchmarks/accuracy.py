@@ -1,22 +1,34 @@
-"""Measures the default model's recipe, and the comparison of speakers, on the evaluation data.
+"""Measures the shipped models' recipes, and the comparison of speakers, on the evaluation data.
 
     python -m scripts.benchmarks.accuracy ../shared/data
 
-The shipped model has seen every form of the exam, so each response here is judged by a model made the
-same way without its form. docs/accuracy.md explains each line.
+The shipped models have seen every form of the exam and every story, so each response here is judged by a
+model made the same way without its form or its story. docs/accuracy.md explains each line.
 """
 
 import argparse
 import random
 import tarfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from scripts.data.simulate import KINDS, Reciter, same_prompt_exam
-from scripts.models.train_default import RECIPES, Shape, in_classes, read_exam, shapes, together
+from scripts.models.train_default import (
+    RECIPES,
+    Shape,
+    fit,
+    in_classes,
+    in_small_classes,
+    read_exam,
+    read_retellings,
+    shapes,
+    together,
+)
 from speechplag import Detector, Response, Source, Status
 from speechplag.classifier import Model
 from speechplag.classifier.metrics import Confusion
@@ -25,6 +37,7 @@ from speechplag.evaluation.sharing import find_clusters, sharing_of
 from speechplag.features.similarity import wordnet
 from speechplag.io.columns import Columns
 from speechplag.io.tables import read_table
+from speechplag.records import Item
 from speechplag.training.folds import groups_of
 from speechplag.training.measuring import View
 
@@ -33,6 +46,15 @@ FOLDS = 5
 
 def on_forms(view: View, forms: Sequence[str]) -> View:
     return view.select(np.isin(groups_of(view.responses, "form"), forms))
+
+
+def held_out(views: Sequence[View], make: Callable[[list[View]], Model]) -> dict[str, Model]:
+    """For each form or story, a model that has not seen it."""
+    everything = View.joined(views)
+    forms, models = sorted(set(groups_of(everything.responses, "form"))), {}
+    for tested in (forms[k::FOLDS] for k in range(FOLDS)):
+        models |= dict.fromkeys(tested, make([on_forms(everything, [f for f in forms if f not in tested])]))
+    return models
 
 
 def flags_of(view: View, models: Mapping[str, Model]) -> np.ndarray:
@@ -74,20 +96,44 @@ def wordnet_glosses() -> list[str]:
         return [line.decode().partition("| ")[2] for part in parts for line in part if b"| " in line]
 
 
+def clustered(responses: Sequence[Response], items: Mapping[str, Item] | None = None) -> set[str]:
+    return {member.id for cluster in find_clusters(responses, items or {}) for member in cluster.members}
+
+
+def retellings(data: Path, models: Mapping[str, Model]) -> None:
+    """Everyone is honest. The five longest retellings of each story are the bank."""
+    told, stories = read_retellings(data)
+    told.sort(key=lambda response: -len(response.text.split()))
+    longest = [r for story in stories for r in [r for r in told if r.item == story][:5]]
+    bank, rest = [Source(r.id, r.text) for r in longest], [r for r in told if r not in longest]
+    random.Random(0).shuffle(rest)
+    for batching, items in product((together, in_small_classes), (None, stories)):
+        view = Shape("retellings", rest, bank, batching, items).view()
+        flagged = {response.id for response in view.select(flags_of(view, models)).responses}
+        queued = flagged.union(*(clustered(batch, items) for batch in batching(rest)))
+        print(
+            f"retellings, {batching.__name__}, {'with' if items else 'no'} items: {len(flagged)} flagged, "
+            f"{len(queued)} queued, of {len(view.responses)}",
+            flush=True,
+        )
+
+
 def crowded_classes(
     honest: Sequence[Response], bank: Sequence[Source], models: Mapping[str, Model], kinds: Sequence[str]
 ) -> None:
     """Classes of 100 answers to one item, in which 30 recite one source."""
-    reciter, outcomes = Reciter(honest, seed=201), []
+    reciter, with_bank, without = Reciter(honest, seed=201), Counter(), Counter()
     for answers in (answers for answers in in_classes(honest) if len(answers) == 100):
         source = reciter.random.choice(bank)
         batch = [
             reciter.plant(r, source, kinds[i % len(kinds)]) if i < 30 else r for i, r in enumerate(answers)
         ]
         view = Shape("class", batch, bank, together).view()
-        flagged = view.labels[flags_of(view, models)].tolist()
-        outcomes.append((flagged.count(True), flagged.count(False)))
-    print(f"classes of 100, 30 reciting {'/'.join(kinds)}, by (caught, others flagged): {Counter(outcomes)}")
+        shared = np.isin([response.id for response in batch], list(clustered(batch)))
+        for outcomes, queued in ((with_bank, flags_of(view, models) | shared), (without, shared)):
+            outcomes[int(queued[:30].sum()), int(queued[30:].sum())] += 1
+    print(f"classes of 100, 30 reciting {'/'.join(kinds)}, by (reciters, others) queued:")
+    print(f"  with a bank {dict(with_bank)}; with none {dict(without)}", flush=True)
 
 
 def with_no_bank(responses: Sequence[Response]) -> None:
@@ -110,7 +156,7 @@ def copying_pairs(honest: Sequence[Response]) -> None:
 def short_answers(folder: Path) -> None:
     table = read_table(folder / "labels.csv", Columns((("id",), ("label",))))
     copied = {row.cells["id"]: row.cells["label"] == "1" for row in table.rows}
-    results = Detector(folder / "sources").check_many([folder / "answers"])
+    results = Detector(folder / "sources", scripted=False).check_many([folder / "answers"])
     wrong = [result.id for result in results if (result.status == Status.FLAGGED) != copied[result.id]]
     print(
         f"short answers, shipped model: {len(results) - len(wrong)} of {len(results)} right; wrong: {wrong}"
@@ -119,23 +165,21 @@ def short_answers(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="a folder with exam/ and short_answers/")
+    parser.add_argument("data", type=Path, help="a folder with exam/, retellings/ and short_answers/")
     data = parser.parse_args().data
-    responses, bank = read_exam(data / "exam")
+    responses, bank = read_exam(data)
     honest = [response for response in responses if not response.label]
-    measured = {shape.name: shape.view() for shape in shapes(responses, bank)}
+    measured = {shape.name: shape.view() for shape in shapes(data)}
     views = {name: view.select(view.scorable) for name, view in measured.items()}
     every_shape, forms = View.joined(list(views.values())), sorted({each.form for each in responses})
-    models, plain_trees = {}, {}
-    for held_out in (forms[k::FOLDS] for k in range(FOLDS)):
-        training = [on_forms(every_shape, [form for form in forms if form not in held_out])]
-        models |= dict.fromkeys(held_out, RECIPES["default"].fit(training))
-        plain_trees |= dict.fromkeys(held_out, RECIPES["tree"].fit(training))
+    models, plain_trees, paper = (held_out([every_shape], partial(fit, name)) for name in RECIPES)
 
     exam = views["exam, together"]
     report("exam", exam, models, details=True)
     report("exam, forms 5 to 9", on_forms(exam, forms[5:]), models)
     report("exam, plain tree", exam, plain_trees)
+    report("exam, the paper's model", exam, paper)
+    report("exam, the paper's model, one at a time", views["exam, alone"], paper)
     report("all training shapes", every_shape, models)
     report("all training shapes, plain tree", every_shape, plain_trees)
     report("exam, one at a time", views["exam, alone"], models, details=True)
@@ -148,6 +192,7 @@ def main() -> None:
     report("whole recitation at 28% word errors, one at a time", Shape("noisy", noisy, bank).view(), models)
     crowded_classes(honest, bank, models, KINDS[:1])
     crowded_classes(honest, bank, models, KINDS)
+    retellings(data, models)
     short_answers(data / "short_answers")
     with_no_bank(responses)
     copying_pairs(honest)

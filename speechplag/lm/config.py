@@ -16,6 +16,8 @@ class LanguageModelConfig(NamedTuple):
     #: facts if the task's text has it, or this share of the answers do where they converge.
     content_word: float = 1 / 300
     topic_share: float = 0.2
+    #: With fewer answers than this, an item's may converge without its showing.
+    few_answers: int = 20
     #: The most odds that such a word can have.
     topic_odds: float = 8.0
     #: The cache model: the probability added to a word, or a bigram, that the speaker has said already.

@@ -84,9 +84,10 @@ class Utterance:
         )
         odds = np.minimum(chance_odds(self.codes, chances, LM), self.caps)
         refined = replace(self, odds=odds, background=background, sightings_ignored=sightings_ignored)
-        if self.item not in background.convergent:
+        responses = background.responses_for(self.item)
+        if self.item not in background.convergent and responses >= LM.few_answers:
             return refined
-        often = max(2, LM.topic_share * background.responses_for(self.item))
+        often = max(2, LM.topic_share * responses)
         return refined.about(background.word_counts(self.codes, self.item) >= often)
 
     def caps_for(self, text: Codes) -> Floats:
