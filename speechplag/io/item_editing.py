@@ -8,7 +8,7 @@ from speechplag.identity import id_key
 from speechplag.io import limits
 from speechplag.io.banks import ITEM_COLUMNS, item_kind
 from speechplag.io.table_editing import Edit, edit_table, locked
-from speechplag.io.tables import read_table
+from speechplag.io.tables import Table, read_table
 from speechplag.records import ItemKind
 
 
@@ -33,11 +33,15 @@ def same_words(one: str, other: str) -> bool:
 
 def item_rows(path: Path) -> list[ItemRow]:
     """The rows that give a text or a kind. A table that does not exist has none."""
+    return rows_of(read_table(path, ITEM_COLUMNS)) if path.exists() else []
+
+
+def rows_of(table: Table) -> list[ItemRow]:
     rows = []
-    for row in read_table(path, ITEM_COLUMNS).rows if path.exists() else []:
+    for row in table.rows:
         item, text, kind = (row.cells.get(column, "") for column in ("item", "text", "kind"))
         if text or kind:
-            named = item_kind(kind, f"{path}, row {row.number}") if kind else None
+            named = item_kind(kind, f"{table.name}, row {row.number}") if kind else None
             rows.append(ItemRow(row.number, item, text, named))
     return rows
 

@@ -34,7 +34,7 @@ class Lobby:
         self._open: FastAPI | None = None
         self._running = AsyncExitStack()
         self._own = bare_app(
-            self._lifespan, self._account, ["/classes", "/classes/enter"], "speechplag-classes"
+            self._lifespan, self._account, ["/classes", "/classes/enter"], security.CLASSES_COOKIE
         )
         self._own.include_router(_router)
         self._own.add_api_route("/{path:path}", _to_classes)

@@ -24,6 +24,8 @@ from speechplag.run.store import accounts
 MEGABYTE = 2**20
 LARGEST_BODY = {"/upload": 4096 * MEGABYTE, "/api/recordings": 500 * MEGABYTE}
 LARGEST_OTHER_BODY = MEGABYTE
+#: The list of classes has a session of its own, under a cookie that starts so.
+CLASSES_COOKIE = "speechplag-classes"
 
 _UPLOADS = re.compile(r"/upload|/responses/\d+/replace")
 _WINDOW_SECONDS = 300
@@ -124,9 +126,9 @@ def is_api(path: str) -> bool:
     return path.startswith("/api/")
 
 
-def session_cookie(request: Request) -> str:
+def session_cookie(request: Request, prefix: str = "") -> str:
     # Browsers share cookies between ports, and two runs may be served side by side.
-    return f"{request.app.state.cookie_prefix}-{request.scope['server'][1]}"
+    return f"{prefix or request.app.state.cookie_prefix}-{request.scope['server'][1]}"
 
 
 def session_token(request: Request) -> str:

@@ -1,5 +1,6 @@
 """A run's tasks as people edit them: each item's prompts, the text that was allowed on it, and its kind."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from speechplag.errors import InputError
 from speechplag.identity import id_key
-from speechplag.io.item_editing import TextChange, edit_item, item_rows, same_words
+from speechplag.io.item_editing import ItemRow, TextChange, edit_item, item_rows, same_words
 from speechplag.io.limits import LimitError
 from speechplag.io.writing import write_table
 from speechplag.records import EVERY_ITEM, ItemKind
@@ -61,6 +62,18 @@ def allow(store: Store, item: str, text: str) -> list[str]:
     """Have `text` count for nothing on an item, here and in later sittings. Returns as `change` does."""
     notes = _edit_table(store, item, [TextChange("", text)], None)
     allowances.add(store, item, text)
+    return notes
+
+
+def merge(store: Store, rows: Sequence[ItemRow]) -> list[str]:
+    """Add another table's texts to the run's, and take its kinds. Returns as `change` does."""
+    by_item = defaultdict(list)
+    for row in rows:
+        by_item[id_key(row.item)].append(row)
+    notes = []
+    for own in by_item.values():
+        kind = next((row.kind for row in own if row.kind), None)
+        notes += change(store, own[0].item, [TextChange("", row.text) for row in own if row.text], kind)
     return notes
 
 

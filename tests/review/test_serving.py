@@ -245,6 +245,9 @@ def test_with_no_argument_the_browser_opens_on_classes_that_share_sources_and_ru
         page.get_by_role("button", name="Année 1").click()
         page.goto(re.sub("/classes.*", "/?status=all", link))
         expect(page.locator("tbody tr")).to_have_count(2)
+        page.get_by_role("button", name="Sign out").click()
+        page.wait_for_url("**/sign-in")
+        assert page.goto(link.partition("/enter")[0]).status == 403
 
 
 def test_the_classes_are_not_served_to_a_network(capsys):

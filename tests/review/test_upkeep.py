@@ -103,6 +103,23 @@ def test_a_prompt_and_its_kind_are_edited_in_the_users_own_table(tmp_path):
         assert len(owner.listed(status="unscorable")) == 3
 
 
+def test_a_table_of_prompts_is_uploaded(tmp_path):
+    sitting(tmp_path / "run", saying(CANNED, "s")[:3])
+    with serving(tmp_path / "run") as site:
+        owner = site.owner()
+        for content, cause in [(b"a,b\n1,2", "item"), (b"item,kind\ntalk,sung", "sung")]:
+            refused = owner.submit("/items", {"table": ("prompts.csv", content)})
+            assert refused.status_code == 422 and cause in refused.text
+        sheet = f"Item;Text;Kind\ntalk;{CANNED};\ntalk;Say why.;\npoem;;Read aloud\n".encode()
+        for _ in range(2):
+            owner.finish(owner.submit("/items", {"table": ("prompts.csv", sheet)}))
+            assert site.store.items == {
+                "talk": Item(f"{CANNED}\n\nSay why."),
+                "poem": Item("", ItemKind.READ),
+            }
+        assert owner.listed() == []
+
+
 def test_a_table_that_cannot_be_changed_is_copied(tmp_path):
     book = openpyxl.Workbook()
     for row in (["item", "text", "sum"], ["talk", "Say why.", "=1+1"]):
@@ -132,10 +149,10 @@ def test_a_text_that_nearly_everyone_says_is_named_once_and_allowed_for_good(tmp
         assert "count for nothing in “talk”" in queue.text and owner.listed() == []
         assert "Nearly everyone" not in owner.get("/clusters").text
 
-    def later(name, item="talk", **settings):
-        rows = [(f"{name}{n}", f"{name}{n}", item, f"{CANNED} {own}") for n, own in enumerate([COPIED[:90]])]
+    def later(name, **settings):
+        rows = [(name, name, "talk", f"{CANNED} {COPIED[:90]}")]
         write_table(bank, ("id", "text"), [("a", CANNED)])
-        return sitting(tmp_path / name, rows, sources=bank, **settings)[f"{name}0"]
+        return sitting(tmp_path / name, rows, sources=bank, **settings)[name]
 
     assert later("control", items=untouched) == "flagged"
     assert later("same", items=items) == "clear"

@@ -50,6 +50,8 @@ def sign_out(context: FormContext) -> Response:
     accounts.close_session(context.store, context.account, security.session_token(context.request))
     response = redirect("/sign-in")
     response.delete_cookie(security.session_cookie(context.request))
+    # Whoever uses this browser next could otherwise come in through the list of classes.
+    response.delete_cookie(security.session_cookie(context.request, security.CLASSES_COOKIE))
     return response
 
 

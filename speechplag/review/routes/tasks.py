@@ -1,19 +1,23 @@
 """The tasks' prompts and kinds, and ruling that some words count for nothing."""
 
 from itertools import zip_longest
+from pathlib import PureWindowsPath
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, Form, HTTPException, Query, Response, UploadFile
 
 from speechplag.errors import InputError
 from speechplag.identity import id_key
-from speechplag.io.item_editing import TextChange, same_words
+from speechplag.io.banks import ITEM_COLUMNS
+from speechplag.io.item_editing import TextChange, rows_of, same_words
+from speechplag.io.tables import parse_table
 from speechplag.records import EVERY_ITEM, ItemKind
 from speechplag.review.dependencies import Context, FormContext, redirect, render, require_supervisor
 from speechplag.review.forms import Field, Fields, PageNumber, Typed, as_typed
 from speechplag.review.routes.rating import evidence_or_404
 from speechplag.review.routes.work import start_job
 from speechplag.run import tasks
+from speechplag.run.summary import counted
 from speechplag.run.tasks import Task
 
 router = APIRouter(dependencies=[Depends(require_supervisor)])
@@ -31,6 +35,18 @@ def task_list(context: Context, page: PageNumber = 1) -> Response:
         tasks=listed[(page - 1) * _TASKS_A_PAGE : page * _TASKS_A_PAGE],
         number=page,
         more=len(listed) > page * _TASKS_A_PAGE,
+    )
+
+
+@router.post("/items")
+def add_table(context: FormContext, table: UploadFile) -> Response:
+    sent = parse_table(table.file.read(), PureWindowsPath(table.filename or "The file").name, ITEM_COLUMNS)
+    rows = rows_of(sent)
+    if not rows:
+        raise HTTPException(422, f"{sent.name} has no rows with text.")
+    notes = tasks.merge(context.store, rows)
+    return start_job(
+        context, notes=[f"Read {counted(len(rows), 'row')} of prompts from {sent.name}.", *notes]
     )
 
 
