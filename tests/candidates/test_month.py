@@ -1,20 +1,46 @@
 """A testing body's month in real Chromium: two sittings, from upload to the hand-off files."""
 
+import socket
+import threading
+
+import pytest
+import uvicorn
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from speechplag import run
+from speechplag.review.lobby import Lobby
+from speechplag.run.classes import classes_folder
 from tests.candidates.helpers import parsed, table_rows, words
 from tests.candidates.sittings import NEW_FUTURE, PAIR, RETAKER, TASKS
-from tests.review.conftest import serving
+from tests.review.conftest import TOKEN
 from tests.review.test_browser import PHONE
 from tests.run.helpers import read_rows
 
 
-def upload(page, site, inputs, month):
-    page.goto(site.link)
-    page.get_by_label("Recordings").set_input_files(inputs / f"{month}.csv")
-    page.get_by_label("Sources").set_input_files(inputs / "bank.csv")
+@pytest.fixture
+def link(tmp_path, monkeypatch):
+    """Into what `speechplag serve` runs when it is given no run."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    if not classes_folder().is_relative_to(tmp_path.resolve()):
+        pytest.skip("the user's data folder cannot be moved on this system")
+    server = uvicorn.Server(uvicorn.Config(Lobby(TOKEN), log_level="warning"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/classes/enter?token={TOKEN}"
+        server.should_exit = True
+        thread.join()
+
+
+def upload(page, link, responses, *, bank=None, against=None):
+    page.goto(link)
+    page.get_by_label("Name of a new class").fill(responses.stem)
+    if against:
+        page.get_by_role("checkbox", name=against).check()
+    page.get_by_role("button", name="Start a new class").click()
+    page.get_by_label("Recordings").set_input_files(responses)
+    if bank:
+        page.get_by_label("Sources").set_input_files(bank)
     page.get_by_role("button", name="Upload and score").click()
     expect(page.get_by_role("heading", name="Queue")).to_be_visible(timeout=300_000)
 
@@ -76,26 +102,20 @@ def decide_on_february(page):
     assert_usable(page)
 
 
-def test_two_sittings_from_upload_to_hand_off(page, inputs, tmp_path):
-    january, february = tmp_path / "january", tmp_path / "february"
-    run.Store(january, create=True).close()
-    with serving(january) as site:
-        upload(page, site, inputs, "january")
-        decide_on_january(page)
-    with run.Store(february, create=True) as store:
-        store.settings = run.RunSettings(against=(january,))
-    with serving(february) as site:
-        upload(page, site, inputs, "february")
-        decide_on_february(page)
-        page.get_by_role("checkbox", name="A second time.").check()
-        appeal = downloaded(page, page.get_by_role("button", name="appeal file"), tmp_path / "appeal.html")
-        go_to(page, "Summary")
-        assert_usable(page)
-        files = {"Download this report": "centres.html", "Results": "results.csv", "Candidates": "people.csv"}
-        centres, results, people = (
-            downloaded(page, page.locator("main").get_by_role("link", name=link), tmp_path / name)
-            for link, name in files.items()
-        )
+def test_two_sittings_from_upload_to_hand_off(page, link, inputs, tmp_path):
+    upload(page, link, inputs / "january.csv", bank=inputs / "bank.csv")
+    decide_on_january(page)
+    upload(page, link, inputs / "february.csv", against="january")
+    decide_on_february(page)
+    page.get_by_role("checkbox", name="A second time.").check()
+    appeal = downloaded(page, page.get_by_role("button", name="appeal file"), tmp_path / "appeal.html")
+    go_to(page, "Summary")
+    assert_usable(page)
+    files = {"Download this report": "centres.html", "Results": "results.csv", "Candidates": "people.csv"}
+    centres, results, people = (
+        downloaded(page, page.locator("main").get_by_role("link", name=title), tmp_path / name)
+        for title, name in files.items()
+    )
 
     page.goto(appeal.as_uri())
     assert_usable(page)
