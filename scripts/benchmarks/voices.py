@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scripts.data.rooms import changed
+from scripts.data.rooms import changed, repitched
 from speechplag.asr import Recognizer
 from speechplag.asr.roles import mark_other_voices
 from speechplag.asr.vad import SileroVad
@@ -57,8 +57,7 @@ def mixtures(paths: list[Path]) -> Iterator[tuple[str, Turns]]:
             yield "a neighbour, 8 to 25 dB fainter", [*own[:place], (neighbour, True), *own[place:]]
         fainter = at_level(changed(own[1][0], rng), -rng.uniform(8, 25))
         yield "one speaker who moves away", [own[0], (fainter, False)]
-        shift = f"rubberband=pitch={2 ** rng.choice([-0.25, 0.25])}:formant=preserved"
-        shifted = made_by("ffmpeg", "-v", "error", "-i", paths[i], "-af", shift)
+        shifted = repitched(reader, rng.choice([-3, 3]))
         yield (
             "one speaker, then 3 semitones off and fainter",
             [own[0], (halves(at_level(shifted, -12))[1], False)],

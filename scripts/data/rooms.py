@@ -1,5 +1,7 @@
 """Simulates how one voice changes: with distance, noise, the microphone and mood."""
 
+import subprocess
+
 import numpy as np
 from scipy import signal
 
@@ -29,6 +31,14 @@ def reverberant(samples: Samples, rng: np.random.Generator) -> Samples:
 def retuned(samples: Samples, rng: np.random.Generator) -> Samples:
     """Up to a semitone higher and faster, or lower and slower."""
     return signal.resample_poly(samples, int(rng.integers(47, 54)), 50)
+
+
+def repitched(samples: Samples, semitones: float) -> Samples:
+    """The same throat at another pitch, as between talking and reading. Needs ffmpeg with Rubber Band."""
+    raw = ["-f", "f32le", "-ar", str(SAMPLE_RATE), "-ac", "1"]
+    shift = f"rubberband=pitch={2 ** (semitones / 12)}:formant=preserved"
+    command = ["ffmpeg", "-v", "error", *raw, "-i", "-", "-af", shift, *raw, "-"]
+    return np.frombuffer(subprocess.check_output(command, input=samples.tobytes()), np.float32)
 
 
 def changed(samples: Samples, rng: np.random.Generator) -> Samples:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scripts.data.rooms import changed
+from scripts.data.rooms import changed, repitched
 from speechplag.asr.speaker_embedding import SpeakerModel, cepstral_statistics
 from speechplag.asr.vad import SileroVad
 from speechplag.audio import SAMPLE_RATE, Samples, load_audio
@@ -24,7 +24,8 @@ def statistics(speech: Samples) -> np.ndarray:
     """(versions, pieces, features) of one speaker. The first version is unchanged."""
     rng = np.random.default_rng(len(speech))
     pieces = len(speech) // (PIECE_SECONDS * SAMPLE_RATE)
-    versions = [speech, *(changed(speech, rng) for _ in range(VERSIONS))]
+    pitches = [speech, speech, repitched(speech, -rng.uniform(2, 4)), repitched(speech, rng.uniform(2, 4))]
+    versions = [speech, *(changed(pitches[i % 4], rng) for i in range(VERSIONS))]
     return np.array([[cepstral_statistics(p) for p in np.array_split(v, pieces)] for v in versions])
 
 

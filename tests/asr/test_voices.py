@@ -144,3 +144,12 @@ def test_delivery_leaves_out_another_voice_in_the_middle(hear, part):
 
 def test_words_stored_without_a_channel_or_a_voice_load():
     assert heard_from_json('{"words":[["so",0.5,1.0,0.9]]}') == Heard(words=(Word("so", 0.5, 1.0, 0.9),))
+
+
+@pytest.mark.filterwarnings("error")
+def test_channels_of_any_length_give_finite_sound():
+    rng = np.random.default_rng(0)
+    for length in (1, 511, 512, 1100, 1600, 2100, 5000, 40_000):
+        bursts = rng.standard_normal((3, length)) * (np.arange(length) % 3000 < 500)
+        for channel in distinct_channels(bursts.astype(np.float32)):
+            assert len(channel.samples) == length and np.isfinite(channel.samples).all()
