@@ -78,7 +78,7 @@ def _links(file: io.BufferedReader) -> Iterator[BinaryIO]:
             yield io.BytesIO(data[start:end]) if starts else file
 
 
-def _opened(file: BinaryIO) -> "InputContainer":
+def _opened(file: BinaryIO) -> InputContainer:
     import av
 
     # Before version 19, PyAV fails on tags that are not UTF-8 unless told otherwise.
@@ -97,7 +97,7 @@ class _Track:
         self._format: tuple[str, str, int] | None = None
         self._next_time = origin
 
-    def add(self, frame: "AudioFrame") -> None:
+    def add(self, frame: AudioFrame) -> None:
         import av
 
         gap = 0.0 if frame.time is None else frame.time - self._next_time
@@ -119,14 +119,14 @@ class _Track:
             self._keep(self._resampler.resample(None))
             self._format = None
 
-    def _keep(self, frames: "list[AudioFrame]") -> None:
+    def _keep(self, frames: list[AudioFrame]) -> None:
         for frame in frames:
             piece = np.asarray(frame.to_ndarray(), np.float32).reshape(frame.samples, -1).T
             self.pieces.append((self.length, np.nan_to_num(piece, posinf=0, neginf=0)))
             self.length += frame.samples
 
 
-def _decode(container: "InputContainer", earlier: int) -> list[_Track]:
+def _decode(container: InputContainer, earlier: int) -> list[_Track]:
     if not container.streams.audio:
         raise AudioError("the file has no sound track")
     origin = (container.start_time or 0) / 1e6
@@ -144,8 +144,8 @@ def _decode(container: "InputContainer", earlier: int) -> list[_Track]:
 
 
 def _readable_frames(
-    container: "InputContainer", streams: "list[AudioStream]"
-) -> "Iterator[tuple[int, AudioFrame]]":
+    container: InputContainer, streams: list[AudioStream]
+) -> Iterator[tuple[int, AudioFrame]]:
     import av
 
     try:
@@ -181,5 +181,5 @@ def _side_by_side(tracks: list[_Track]) -> Samples:
             channels[first : first + width, start : start + piece.shape[1]] = piece
         first += track.channels
     # Floating-point files may be scaled like integers.
-    channels /= max(1.0, channels.max(), -channels.min())
+    channels /= max(1.0, float(channels.max()), -float(channels.min()))
     return channels

@@ -160,7 +160,7 @@ class Detector:
         """The threshold for `scripted` that suits this batch, and the share of scripted answers in it."""
         sample = _sample(responses, _STYLE_SAMPLE)
         measurements = measure(sample, None, self._prompts, None, paper=False)
-        return self._threshold(sample, list(map(self._style, sample, measurements)))
+        return self._threshold(sample, list(map(self._style, sample, measurements, strict=True)))
 
     def fit_background(self, responses: Sequence[Response]) -> Background | None:
         """What is common phrasing in this batch, or None if it has too few speakers to tell."""

@@ -16,7 +16,7 @@ _COLUMNS = (
 _NUMBERS = ("score", "scripted", "coverage", "passage_start", "passage_end")
 
 
-def to_frame(results: Result | Iterable[Result], *, features: bool = False) -> "DataFrame":
+def to_frame(results: Result | Iterable[Result], *, features: bool = False) -> DataFrame:
     """A DataFrame with a row for each result, in order, and columns named as in results.csv.
 
     Args:
@@ -37,7 +37,7 @@ def to_frame(results: Result | Iterable[Result], *, features: bool = False) -> "
     return frame_of([*_COLUMNS, *names], rows)
 
 
-def frame_of(header: Sequence[str], rows: Iterable[Sequence[object]]) -> "DataFrame":
+def frame_of(header: Sequence[str], rows: Iterable[Sequence[object]]) -> DataFrame:
     """Rows of results as a DataFrame. A column of scores holds numbers even if all are missing."""
     try:
         import pandas

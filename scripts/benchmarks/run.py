@@ -53,7 +53,7 @@ class Cost:
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} s of CPU, {self.gigabytes:.2f} GB)"
 
-    def over(self, other: "Cost") -> str:
+    def over(self, other: Cost) -> str:
         """On a busy machine only the second ratio means anything."""
         return f"{self.seconds / other.seconds:.2f}x ({self.cpu_seconds / other.cpu_seconds:.2f}x the CPU)"
 

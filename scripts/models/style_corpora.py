@@ -83,7 +83,7 @@ def read_counted_texts(public: Path) -> tuple[list[str], list[list[str]]]:
     return [text for _, text in _replies(public / "alpaca_eval", counted=True)], [calls, guests]
 
 
-def _part(items: Sequence[Item], counted: bool) -> list[Item]:
+def _part[Item](items: Sequence[Item], counted: bool) -> list[Item]:
     return [item for number, item in enumerate(items) if bool(number % EVERY) == counted]
 
 

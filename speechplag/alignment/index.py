@@ -24,7 +24,7 @@ class Speakers(NamedTuple):
     of_texts: Integers
 
     @classmethod
-    def of(cls, people: Sequence[str], items: Sequence[str] | None = None) -> "Speakers":
+    def of(cls, people: Sequence[str], items: Sequence[str] | None = None) -> Speakers:
         """For searching a batch with itself. Without `items`, nobody is matched with themselves."""
         numbers = {"": -1}
         rows = np.full((len(people), 2), -1)
@@ -33,7 +33,7 @@ class Speakers(NamedTuple):
             rows[:, 1] = [numbers.setdefault(item, len(numbers)) for item in items]
         return cls(rows, rows)
 
-    def searching(self, rows: Sequence[int]) -> "Speakers":
+    def searching(self, rows: Sequence[int]) -> Speakers:
         return Speakers(self.of_responses[list(rows)], self.of_texts)
 
 
@@ -48,7 +48,7 @@ class InvertedIndex(NamedTuple):
     buckets: Integers
 
     @classmethod
-    def of(cls, texts: Packed) -> "InvertedIndex":
+    def of(cls, texts: Packed) -> InvertedIndex:
         windows = _windows(texts.bounds, SEARCH)
         postings = _postings(texts.codes, windows, SEARCH)
         postings.sort()
@@ -61,7 +61,7 @@ class InvertedIndex(NamedTuple):
         save_arrays(folder, **self._asdict())
 
     @classmethod
-    def load(cls, folder: Path) -> "InvertedIndex":
+    def load(cls, folder: Path) -> InvertedIndex:
         return cls(*(load_array(folder, name) for name in cls._fields))
 
     @property

@@ -125,7 +125,7 @@ def _is_whole(path: Path) -> bool:
             json.loads(path.read_bytes())
         else:
             safe_open(path, "numpy")
-    except (OSError, ValueError, SafetensorError):
+    except OSError, ValueError, SafetensorError:
         return False
     return True
 

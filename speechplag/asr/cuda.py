@@ -36,7 +36,7 @@ class TorchBackend:
         )
         self.batch_size = max(1, min(_LARGEST_BATCH, int(share * free) // (2 * MAX_BATCHES) // window))
 
-    def batch(self, size: int) -> "TorchBatch":
+    def batch(self, size: int) -> TorchBatch:
         return TorchBatch(self, size)
 
 

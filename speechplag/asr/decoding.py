@@ -79,7 +79,8 @@ def first_token_probs(batch: WindowBatch, size: int, tokenizer: Tokenizer) -> Fl
     """Each token's probability of coming first. This is where Whisper names a language, or silence."""
     logits, _ = batch.step(np.arange(size), np.full(size, tokenizer.start), 0)
     probs = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return probs / probs.sum(axis=1, keepdims=True)
+    probs /= probs.sum(axis=1, keepdims=True)
+    return probs
 
 
 def looped_tokens(tokens: list[int]) -> int:

@@ -32,7 +32,7 @@ def mark_other_voices(
         return tuple(words)
     phrases = find_phrases(samples, spoken, words, model or shipped_speaker_model())
     voices = group_by_voice(phrases)
-    said = [[words[i] for i in np.flatnonzero(np.isin(phrases.of_word, voice))] for voice in voices]
+    said = [[words[i] for i in np.flatnonzero(np.isin(phrases.of_word, voice)).tolist()] for voice in voices]
     examiners = find_examiners(said)
     is_other = _prompting_turns(phrases, words)
     for number in examiners:

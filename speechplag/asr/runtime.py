@@ -7,7 +7,7 @@ import threading
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -24,7 +24,7 @@ finally:
 
 __all__ = ["Arithmetic", "Graph", "Node", "best_arithmetic", "ops", "ov"]
 
-Node: TypeAlias = ov.Node
+type Node = ov.Node
 
 # OpenVINO's bindings set up C++ statics on first use, letting go of the GIL as they do. Two threads that
 # get there together wait for each other for ever, so first runs take turns.

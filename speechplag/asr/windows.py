@@ -36,10 +36,10 @@ class Window:
     def spoken(self) -> Mask:
         return self.speech.spoken[self.places]
 
-    def part(self, start: int, end: int | None = None) -> "Window":
+    def part(self, start: int, end: int | None = None) -> Window:
         return Window(self.speech, self.places[start:end])
 
-    def halves(self) -> list["Window"]:
+    def halves(self) -> list[Window]:
         third = len(self.places) // 3
         cut = self.best_cut(third, 2 * third)
         return [self.part(0, cut), self.part(cut)]

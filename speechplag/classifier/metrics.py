@@ -37,7 +37,7 @@ class Confusion:
         cleared, false_flags, missed, caught = np.bincount(cell, minlength=4).tolist()
         return cls(caught, missed, false_flags, cleared)
 
-    def weighted(self, cases: float, others: float) -> "Confusion":
+    def weighted(self, cases: float, others: float) -> Confusion:
         return Confusion(
             cases * self.caught, cases * self.missed, others * self.false_flags, others * self.cleared
         )

@@ -154,7 +154,7 @@ def _prepare(writes: list[Path | None], *, reads: list[Path | None]) -> None:
             raise InputError(f"writing {path} could replace an input; choose another name")
 
 
-def _account_for(folder: "CodeFolder") -> int:
+def _account_for(folder: CodeFolder) -> int:
     """Say which files played no part, and return the exit status."""
     if folder.skipped:
         _say(f"Other files passed over: {len(folder.skipped):,}, such as {folder.skipped[0]}.")

@@ -47,7 +47,7 @@ def _forget(args: argparse.Namespace) -> int:
     return 0
 
 
-def _ask(speaker: str, submissions: "list[Submission]") -> list[str] | None:
+def _ask(speaker: str, submissions: list[Submission]) -> list[str] | None:
     """The student ids that were chosen, or None for all."""
     print(f"{speaker} may be more than one person. These answers would go:")
     by_number = {str(number): submission for number, submission in enumerate(submissions, 1)}
@@ -63,7 +63,7 @@ def _ask(speaker: str, submissions: "list[Submission]") -> list[str] | None:
     return [by_number[number].student_id for number in typed]
 
 
-def _report(erasure: "Erasure") -> None:
+def _report(erasure: Erasure) -> None:
     from speechplag.run.summary import counted
 
     print(

@@ -3,7 +3,7 @@
 import argparse
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from speechplag.asr import AsrSettings
 
 #: What `register` is given in each command's module.
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 
 def add_listening_options(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_listening_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--device", help="cpu or cuda (default: auto, which takes a GPU if there is one)")
 
 
-def listening_settings(args: argparse.Namespace, remembered: "AsrSettings | None" = None) -> "AsrSettings":
+def listening_settings(args: argparse.Namespace, remembered: AsrSettings | None = None) -> AsrSettings:
     """The recognizer that the options ask for. Those left out come from `remembered`, or are defaults."""
     from speechplag.asr import AsrSettings
 
@@ -63,7 +63,7 @@ def add_worker_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://10.0.0.5:8786")
 
 
-def workers(args: argparse.Namespace) -> "AbstractContextManager[tuple[Executor | None, int | None]]":
+def workers(args: argparse.Namespace) -> AbstractContextManager[tuple[Executor | None, int | None]]:
     """The `executor` and `workers` that the options ask for, as `listen` takes them."""
     from speechplag.listening.remote import dask_cluster
 

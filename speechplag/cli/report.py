@@ -75,7 +75,7 @@ def _centre_report(folders: list[Path], column: str) -> str:
         )
 
 
-def _page(store: "Store", args: argparse.Namespace) -> str:
+def _page(store: Store, args: argparse.Namespace) -> str:
     from speechplag.review.summary import run_report
 
     if args.id is not None:
@@ -85,7 +85,7 @@ def _page(store: "Store", args: argparse.Namespace) -> str:
     return run_report(store)
 
 
-def _response_appeal(store: "Store", id: str, with_notes: bool) -> str:
+def _response_appeal(store: Store, id: str, with_notes: bool) -> str:
     from speechplag.review.reports import appeal_file, notes_on
     from speechplag.run.store.evidence import evidence_of, number_of
 
@@ -96,7 +96,7 @@ def _response_appeal(store: "Store", id: str, with_notes: bool) -> str:
     return appeal_file(store, evidence, {decision.number for decision in notes})
 
 
-def _candidate_appeal(store: "Store", speaker: str, with_notes: bool) -> str:
+def _candidate_appeal(store: Store, speaker: str, with_notes: bool) -> str:
     from speechplag.review.candidate_appeal import candidate_appeal_file, notes_on_answers
     from speechplag.run.store.candidate_decisions import decisions_about
     from speechplag.run.store.candidates import candidate_named

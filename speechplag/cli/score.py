@@ -101,7 +101,7 @@ def _score(args: argparse.Namespace) -> int:
     return 1 if summary.errors else 0
 
 
-def _settings(args: argparse.Namespace, remembered: "RunSettings") -> "RunSettings":
+def _settings(args: argparse.Namespace, remembered: RunSettings) -> RunSettings:
     changes: dict[str, Any] = {}
     for name in ("sources", "items", "model", "review_budget", "prevalence", "thesaurus", "scripted"):
         if (value := getattr(args, name)) == "":

@@ -105,7 +105,7 @@ def run(args: argparse.Namespace) -> int:
     return 1 if training.unreadable else 0
 
 
-def _describe_trees(model: "Model") -> None:
+def _describe_trees(model: Model) -> None:
     from speechplag.classifier.metrics import Forecast
 
     training, prevalence = model.training, model.prevalence
@@ -129,7 +129,7 @@ def _describe_trees(model: "Model") -> None:
         print("Tuning flatters these figures a little: `speechplag evaluate` tests on unseen forms.")
 
 
-def _compare(verdict: str, comparison: "Comparison") -> None:
+def _compare(verdict: str, comparison: Comparison) -> None:
     outcome = {"better": "better", "level": "no better beyond chance", "worse": "worse"}[comparison.outcome]
     print(f"{verdict}, of {comparison.cases:,} cases and {comparison.honest:,} honest, all held out:")
     print(f"  shipped model: {comparison.shipped_caught:,} cases, {comparison.shipped_false_flags:,} honest")

@@ -42,7 +42,7 @@ class CodeFolder:
     #: Files that should have been read. Each reason names its file.
     unreadable: list[Skipped] = field(default_factory=list)
 
-    def java(self) -> "CodeFolder":
+    def java(self) -> CodeFolder:
         """The same folder with its C files passed over."""
         files = [file for file in self.files if file.language == "java"]
         if not files:

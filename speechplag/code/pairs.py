@@ -27,11 +27,11 @@ class PairTable:
     def __len__(self) -> int:
         return len(self.files)
 
-    def take(self, rows: np.ndarray) -> "PairTable":
+    def take(self, rows: np.ndarray) -> PairTable:
         return PairTable(self.files[rows], self.features[rows], self.across[rows])
 
     @staticmethod
-    def joined(tables: Sequence["PairTable"]) -> "PairTable":
+    def joined(tables: Sequence[PairTable]) -> PairTable:
         columns = zip(*((table.files, table.features, table.across) for table in tables), strict=True)
         return PairTable(*map(np.concatenate, columns))
 

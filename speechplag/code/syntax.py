@@ -66,7 +66,7 @@ class Syntax:
     def of_kind(self, kinds: frozenset[str]) -> list[str]:
         return [token for token, kind in zip(self.tokens, self.kinds, strict=True) if kind in kinds]
 
-    def without(self, places: np.ndarray) -> "Syntax":
+    def without(self, places: np.ndarray) -> Syntax:
         """The same file with these tokens left out of the token lists."""
         kept = np.setdiff1d(np.arange(len(self.tokens)), places).tolist()
         tokens, kinds = [self.tokens[i] for i in kept], [self.kinds[i] for i in kept]

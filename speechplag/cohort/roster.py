@@ -43,7 +43,7 @@ class Roster:
                 kept.append(row)
         return kept
 
-    def without(self, ids: set[str]) -> "Roster":
+    def without(self, ids: set[str]) -> Roster:
         if ids.isdisjoint(self.rows):
             return self
         kept = np.array([name not in ids for name in self.ids])
@@ -57,7 +57,7 @@ class Roster:
             texts,
         )
 
-    def extended(self, entries: Sequence[tuple[str, str, str, bool, Codes]]) -> "Roster":
+    def extended(self, entries: Sequence[tuple[str, str, str, bool, Codes]]) -> Roster:
         if not entries:
             return self
         ids, people, items, earlier, codes = zip(*entries, strict=True)

@@ -107,7 +107,7 @@ def _with_mistakes(result: FoldResult, detector: Detector, background: Backgroun
     misses = sorted(np.flatnonzero(labels & ~flags), key=lambda row: scores[row])
     false_flags = sorted(np.flatnonzero(flags & ~labels), key=lambda row: -scores[row])
     rows = [*misses[:MISTAKES_SHOWN], *false_flags[:MISTAKES_SHOWN]]
-    responses = [result.test.responses[row] for row in rows]
+    responses = [result.test.responses[int(row)] for row in rows]
     mistakes = [
         Mistake(response, float(scores[row]), found, result.model.explain(found.features))
         for row, response, found in zip(rows, responses, detector.measure(responses, background), strict=True)

@@ -20,7 +20,7 @@ _FEATURES_LISTED = 8
 class Box:
     text: str
     #: For a question, where "no" and "yes" lead.
-    answers: tuple["Box", ...] = ()
+    answers: tuple[Box, ...] = ()
     suspect: bool = False
 
 

@@ -69,7 +69,7 @@ def passage_features(
         "source_reach": float(reach),
         "source_share": min(1.0, reach / min(len(answer), SEARCH.window)),
         "source_offset": float(SEARCH.longest_prompt - max(0, opening_end - best.stretch.start)),
-        "response_offset": float(min(best.agrees.argmax(), SEARCH.usual_quotation)),
+        "response_offset": float(min(int(best.agrees.argmax()), SEARCH.usual_quotation)),
         "response_share": float((best.passage >= 0).mean()),
         "longest_run": float(_longest_run(best)),
         "passage_density": matched / int((best.passage >= 0).sum()),

@@ -182,7 +182,7 @@ def _source(row: Row, table: Table) -> Source:
     limits.check_words(cells["text"], limits.SOURCE_WORDS, f"{table.name}, row {row.number}")
     try:
         speakers = json.loads(cells.get("from_speakers") or "[]")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         speakers = None
     if not isinstance(speakers, list):
         raise InputError(f'{table.name}, row {row.number}: from_speakers must be a list such as ["p1", "p2"]')

@@ -7,7 +7,6 @@ import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 import platformdirs
 import xxhash
@@ -17,8 +16,6 @@ from speechplag.io.private import flush_to_disk, make_private_folder, scratch_fo
 #: In each built folder. Its time is that of the folder's last use.
 CHECKSUMS = "checksums.json"
 _PARTIAL, _LOCK = ".partial", ".lock"
-
-_Loaded = TypeVar("_Loaded")
 
 
 def cache_root() -> Path:
@@ -38,7 +35,9 @@ def temporary_folder() -> AbstractContextManager[Path]:
     return scratch_folder(cache_folder("scratch"))
 
 
-def load_built(folder: Path, build: Callable[[Path], object], load: Callable[[Path], _Loaded]) -> _Loaded:
+def load_built[Loaded](
+    folder: Path, build: Callable[[Path], object], load: Callable[[Path], Loaded]
+) -> Loaded:
     """Return `load(folder)`, first having `build` fill the folder if it is absent or any byte has changed.
 
     The folder appears only when complete, so an interrupted build is simply done again.
@@ -118,7 +117,7 @@ def _is_whole(folder: Path) -> bool:
     try:
         checksums = json.loads((folder / CHECKSUMS).read_bytes())
         return bool(checksums) and all(_checksum(folder / name) == kept for name, kept in checksums.items())
-    except (OSError, ValueError, AttributeError):
+    except OSError, ValueError, AttributeError:
         return False
 
 

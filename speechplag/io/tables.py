@@ -178,7 +178,7 @@ def _from_json(lines: Iterable[str], columns: Columns, name: str) -> Table:
 def _json_object(line: str, where: str) -> dict[str, object]:
     try:
         record = json.loads(line.lstrip("\ufeff"), strict=False, parse_constant=lambda _: None)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         record = None
     if not isinstance(record, dict):
         raise InputError(f"{where}: each line must be one whole JSON object, not {line.strip()[:40]!r}")

@@ -71,7 +71,7 @@ class ProcessPool(Executor):
         finally:
             self._free.put(number)
 
-    def _child(self, number: int) -> "_Child":
+    def _child(self, number: int) -> _Child:
         with self._lock:
             if self._closed:
                 raise WorkerDied("it was shut down")
@@ -165,6 +165,6 @@ def _serve() -> None:
     try:
         while True:
             Thread(target=run, args=pickle.load(calls), daemon=True).start()
-    except (EOFError, pickle.UnpicklingError):
+    except EOFError, pickle.UnpicklingError:
         # The pipe closes however the parent ends, so a worker never outlives it.
         os._exit(0)

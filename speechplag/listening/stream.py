@@ -26,7 +26,7 @@ def listen(
     executor: Executor | None = None,
     workers: int | None = None,
     progress: bool = False,
-) -> Generator[Response, None, None]:
+) -> Generator[Response]:
     """Transcribe recordings and measure their delivery. Work starts at this call, not at the first result.
 
     Args:
@@ -47,7 +47,7 @@ def listen(
     total = len(responses) if isinstance(responses, Sized) else None
     stream = _Stream(iter(responses), settings, executor, workers).run(total, progress)
     next(stream)
-    return cast(Generator[Response, None, None], stream)
+    return cast(Generator[Response], stream)
 
 
 def prepare_to_listen(responses: Iterable[Response], settings: AsrSettings) -> None:
@@ -74,7 +74,7 @@ class _Stream:
         self._pending: dict[str, list[Response]] = {}
         self._ready: deque[Response] = deque()
 
-    def run(self, total: int | None, progress: bool) -> Generator[Response | None, None, None]:
+    def run(self, total: int | None, progress: bool) -> Generator[Response | None]:
         """Yields None once, when the workers have started."""
         from tqdm import tqdm
 

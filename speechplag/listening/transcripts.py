@@ -52,7 +52,7 @@ class TranscriptCache:
             if retention.has_expired(path) or checksum not in (b"", _checksum(text)):
                 return None
             return heard_from_json(text.decode("ascii"))
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return None
 
     def put(self, heard: Heard) -> None:

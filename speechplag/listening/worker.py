@@ -34,7 +34,7 @@ class AudioFile(NamedTuple):
     #: The file's bytes, or why they cannot be read, for a worker that may not share our disk.
     data: bytes | OSError | None = None
 
-    def with_data(self) -> "AudioFile":
+    def with_data(self) -> AudioFile:
         try:
             return self._replace(data=self.path.read_bytes())
         except OSError as error:
@@ -55,7 +55,7 @@ def transcribe(
     #: How many channels each recording has.
     widths: dict[str, int] = {}
 
-    def decoded() -> Iterator[tuple[tuple[str, "Channel"], "Samples"]]:
+    def decoded() -> Iterator[tuple[tuple[str, Channel], Samples]]:
         seconds = 0.0
         for recording in recordings:
             try:
@@ -85,7 +85,7 @@ def transcribe(
 
 
 @lru_cache(maxsize=1)
-def _load(settings: asr.AsrSettings, threads: int | None) -> tuple["asr.Recognizer", ThreadPoolExecutor]:
+def _load(settings: asr.AsrSettings, threads: int | None) -> tuple[asr.Recognizer, ThreadPoolExecutor]:
     from speechplag.features.delivery import warm_up
 
     recognizer, side_thread = asr.Recognizer(settings, threads), ThreadPoolExecutor(1)
@@ -93,7 +93,7 @@ def _load(settings: asr.AsrSettings, threads: int | None) -> tuple["asr.Recogniz
     return recognizer, side_thread
 
 
-def _decode(recording: AudioFile) -> list["Channel"]:
+def _decode(recording: AudioFile) -> list[Channel]:
     from speechplag.audio import load_channels
 
     if recording.data is None:

@@ -42,7 +42,7 @@ class Background:
     @classmethod
     def of(
         cls, ids: Sequence[str], texts: Sequence[Codes], items: Sequence[str], convergent: Iterable[str] = ()
-    ) -> "Background":
+    ) -> Background:
         salts = [_item_salt(item) for item in items]
         every = np.concatenate([_keys(*pair).ravel() for pair in zip(texts, salts, strict=True)])
         every.sort()
@@ -95,7 +95,7 @@ class Background:
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Background":
+    def from_bytes(cls, stored: bytes) -> Background:
         arrays = np.load(io.BytesIO(stored))
         if arrays["format"] > _FORMAT:
             raise RunError("the run's background was written by a newer speechplag; upgrade to open it")

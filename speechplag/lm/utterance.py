@@ -45,7 +45,7 @@ class Utterance:
 
     @classmethod
     @lru_cache(_REMEMBERED)
-    def of(cls, text: str, item: str = "") -> "Utterance":
+    def of(cls, text: str, item: str = "") -> Utterance:
         tokens = spoken_tokens(text)
         codes, prior = encode(tokens.words), prior_probabilities(tokens.words)
         odds, caps = chance_odds(codes, prior, LM), np.full(len(codes), LM.max_odds)
@@ -55,24 +55,24 @@ class Utterance:
     def counted_words(self) -> list[str]:
         return list(compress(self.tokens.words, self.odds.tolist()))
 
-    def knowing(self, given: Background) -> "Utterance":
+    def knowing(self, given: Background) -> Utterance:
         """The same words, with those that follow a given text made cheap."""
         capped = self.capped(np.maximum(1 / given.refine(self.codes, _unseen(self.codes)), 1.0))
         return replace(capped, given=(*self.given, given))
 
-    def capped(self, caps: Floats) -> "Utterance":
+    def capped(self, caps: Floats) -> Utterance:
         return replace(self, odds=np.minimum(self.odds, caps), caps=np.minimum(self.caps, caps))
 
-    def ignoring(self, places: np.ndarray | list[int]) -> "Utterance":
+    def ignoring(self, places: np.ndarray | list[int]) -> Utterance:
         caps = self.caps.copy()
         caps[places] = 0.0
         return self.capped(caps)
 
-    def about(self, is_topic: np.ndarray) -> "Utterance":
+    def about(self, is_topic: np.ndarray) -> Utterance:
         """The same words, with those that name the task's facts made cheap: honest answers have them too."""
         return self.capped(np.where(is_topic & (self.prior < LM.content_word), LM.topic_odds, np.inf))
 
-    def against(self, background: Background | None, *, sightings_ignored: int = 1) -> "Utterance":
+    def against(self, background: Background | None, *, sightings_ignored: int = 1) -> Utterance:
         """The same words, with their odds judged by what other candidates say.
 
         One other speaker who says a phrase may be a second reciter, so the first sighting is ignored.

@@ -21,7 +21,7 @@ class Axis:
         return np.linspace(0, self.top, 6).tolist()
 
     @classmethod
-    def reaching(cls, label: str, value: float) -> "Axis":
+    def reaching(cls, label: str, value: float) -> Axis:
         """The shortest axis with round ticks that holds `value`."""
         tops = (step * 10.0**power for power in range(-4, 0) for step in (1, 2.5, 5))
         return cls(label, next((top for top in tops if top >= value), 1.0))

@@ -35,7 +35,7 @@ def _signature(folder: Path) -> str:
 def _holds(folder: Path, texts: list[np.ndarray]) -> bool:
     try:
         indexed = ngram_keys(InvertedIndex.load(folder).codes, _NGRAM)
-    except (OSError, ValueError, EOFError):  # It is another part of an index, or is still being built.
+    except OSError, ValueError, EOFError:  # It is another part of an index, or is still being built.
         return False
     # The text may have been corrected since.
     return any(2 * np.isin(text, indexed[np.isin(indexed, text)]).sum() > len(text) for text in texts)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def to_frame(folder: Path | str) -> "DataFrame":
+def to_frame(folder: Path | str) -> DataFrame:
     """The results of the run in `folder` as a DataFrame, with the rows and columns of results.csv.
 
     Raises:

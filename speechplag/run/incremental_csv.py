@@ -40,7 +40,7 @@ class Edition:
         return buffer.getvalue()
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Edition":
+    def from_bytes(cls, stored: bytes) -> Edition:
         arrays = np.load(io.BytesIO(stored))
         return cls(str(arrays["stamp"]), int(arrays["cursor"]), arrays["numbers"], arrays["lengths"])
 

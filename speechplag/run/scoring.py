@@ -40,7 +40,7 @@ def score(folder: Path | str, inputs: Inputs = (), **options: Any) -> Summary:
     with Store(folder, create=isinstance(given, Frame) or bool(given)) as store:
         try:
             return Scorer(store).score(given, **options)
-        except (InputError, ModelError):
+        except InputError, ModelError:
             # A call that could not start leaves nothing behind.
             if is_new and not store.counts():
                 store.close()
@@ -165,7 +165,7 @@ def _settings_on_trial(store: Store) -> Iterator[None]:
     before = store.fact(Fact.SETTINGS)
     try:
         yield
-    except (InputError, ModelError):
+    except InputError, ModelError:
         if before:
             store.set_fact(Fact.SETTINGS, before)
         else:

@@ -39,7 +39,7 @@ class RunSettings:
         return json.dumps(asdict(self) | by_name, default=lambda path: stored_path(path, run))
 
     @classmethod
-    def from_json(cls, text: str, run: Path) -> "RunSettings":
+    def from_json(cls, text: str, run: Path) -> RunSettings:
         fields = json.loads(text)
         fields |= {name: run / fields[name] for name in ("sources", "items") if fields[name]}
         if model := fields["model"]:

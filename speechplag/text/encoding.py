@@ -45,7 +45,7 @@ class Packed(NamedTuple):
     bounds: np.ndarray
 
     @classmethod
-    def of(cls, texts: Iterable[Codes]) -> "Packed":
+    def of(cls, texts: Iterable[Codes]) -> Packed:
         parts = list(texts)
         return cls(np.concatenate([np.empty(0, np.uint32), *parts]), bounds_of(parts))
 

@@ -16,5 +16,5 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.words)
 
-    def select(self, places: list[int]) -> "Tokens":
+    def select(self, places: list[int]) -> Tokens:
         return Tokens([self.words[i] for i in places], [self.spans[i] for i in places])

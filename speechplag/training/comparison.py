@@ -25,7 +25,7 @@ def compare(
         return new.weighted(*weights).f1 - old.weighted(*weights).f1
 
     bootstrap = Bootstrap([response.person for response in responses])
-    drawn = map(gain, bootstrap.confusions(labels, flags), bootstrap.confusions(labels, shipped))
+    drawn = map(gain, bootstrap.confusions(labels, flags), bootstrap.confusions(labels, shipped), strict=True)
     least_gain, _ = percentile_interval(list(drawn))
     seen_gain = gain(Confusion.of(labels, flags), Confusion.of(labels, shipped))
     outcome: Outcome = "better" if least_gain > 0 else "worse" if seen_gain < 0 else "level"

@@ -91,7 +91,7 @@ class View:
     def flags_of(self, model: Model) -> np.ndarray:
         return model.flags(model.score_table(self.columns(model.features)), self.has_passage)
 
-    def select(self, rows: np.ndarray) -> "View":
+    def select(self, rows: np.ndarray) -> View:
         """The responses at some indexes, or where a mask is true."""
         responses = [self.responses[row] for row in np.arange(len(self.responses))[rows]]
         return View(responses, self.table[rows], self.sources[rows], self.scorable[rows])

@@ -34,7 +34,7 @@ class CpuBackend:
         window_bytes = 2 * config.decoder_layers * config.width * POSITIONS
         self.batch_size = max(1, min(_LARGEST_BATCH, _BATCH_BYTES // window_bytes))
 
-    def batch(self, size: int) -> "CpuBatch":
+    def batch(self, size: int) -> CpuBatch:
         return CpuBatch(self, size)
 
 

@@ -68,7 +68,7 @@ class _Rotated:
         matrix = np.vstack([self._weights[f"{name}.{part}_proj.weight"] for part in "kv"])
         matrix = self._folded(matrix, "encoder.layer_norm")[None]
         # On the left of a product OpenVINO takes one scale for all rows, so each row's own comes after.
-        peaks = np.abs(matrix).max(axis=2, keepdims=True) + 1e-12
+        peaks = np.abs(matrix).max(axis=2, keepdims=True) + np.float32(1e-12)
         channels = ops.matmul(self._constant(matrix / peaks, np.ones((), np.float32)), normal, False, True)
         step = ops.add(ops.reduce_max(ops.abs(channels), [2], True), np.float32(1e-6))
         step = ops.multiply(step, np.float32(1 / 126))
@@ -78,7 +78,7 @@ class _Rotated:
         matrix = self._weights[f"{name}.weight"]
         bias = self._weights.bias(name) + matrix @ self._weights.bias(norm)
         matrix = self._folded(matrix, norm)
-        peaks = np.abs(matrix).max(axis=1, keepdims=True) + 1e-12
+        peaks = np.abs(matrix).max(axis=1, keepdims=True) + np.float32(1e-12)
         return ops.add(ops.matmul(normal, self._constant(matrix, peaks), False, True), bias)
 
     def _write(self, x: Node, name: str) -> Node:

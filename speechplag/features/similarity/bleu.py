@@ -21,7 +21,7 @@ _WORD, _CHILD, _SIBLING, _COUNT, _USED, _USED_BY = range(6)
 _PAIR_SLOTS = 1 << 14
 
 
-def definition(order: int) -> "BLEU":
+def definition(order: int) -> BLEU:
     """The metric whose `sentence_score(response, [source])` is computed here."""
     from sacrebleu.metrics import BLEU
 

@@ -24,7 +24,7 @@ FITTED_WORDS = 50_000
 _SEED = 0
 
 
-def fit_models(documents: Sequence[list[str]]) -> "tuple[Dictionary, TfidfModel, LsiModel]":
+def fit_models(documents: Sequence[list[str]]) -> tuple[Dictionary, TfidfModel, LsiModel]:
     """The models that define the feature. At least one document must have words."""
     from gensim.corpora import Dictionary
     from gensim.models import LsiModel, TfidfModel

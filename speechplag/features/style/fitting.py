@@ -97,7 +97,7 @@ def fit_to_exam(
 
 
 def _held_out_log_odds(
-    rates: "csr_array",
+    rates: csr_array,
     scripted: np.ndarray,
     importance: np.ndarray,
     penalty: float,
@@ -116,7 +116,7 @@ def _held_out_log_odds(
     return after
 
 
-def cue_rates(answers: Iterable[Cues], vocabulary: Sequence[str]) -> "csr_array":
+def cue_rates(answers: Iterable[Cues], vocabulary: Sequence[str]) -> csr_array:
     """A row for each answer and a column for each cue: how often it comes, per word."""
     from scipy.sparse import csr_array
     from sklearn.feature_extraction.text import CountVectorizer
@@ -132,7 +132,7 @@ def cue_rates(answers: Iterable[Cues], vocabulary: Sequence[str]) -> "csr_array"
 
 
 def fit_logistic(
-    rates: "csr_array",
+    rates: csr_array,
     scripted: np.ndarray,
     importance: np.ndarray,
     penalty: float,

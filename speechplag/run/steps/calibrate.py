@@ -27,10 +27,10 @@ _FEW = 500
 _MOST_FOR_THRESHOLD = 4000
 
 #: A background is tens of megabytes, so the detector and the cohort share one copy, from call to call.
-_in_memory: "WeakValueDictionary[tuple[Path, str], Background]" = WeakValueDictionary()
+_in_memory: WeakValueDictionary[tuple[Path, str], Background] = WeakValueDictionary()
 
 
-def stored_background(store: Store) -> "Background | None":
+def stored_background(store: Store) -> Background | None:
     from speechplag.lm.background import Background
 
     signature = store.fact(Fact.BACKGROUND_SIGNATURE)
@@ -41,7 +41,7 @@ def stored_background(store: Store) -> "Background | None":
     return _in_memory.setdefault(key, background)
 
 
-def keep_background(store: Store, background: "Background | None", *, refit_on: Sequence[str] = ()) -> None:
+def keep_background(store: Store, background: Background | None, *, refit_on: Sequence[str] = ()) -> None:
     if background:
         _in_memory[store.folder, background.signature] = background
     with store.transaction():
@@ -50,7 +50,7 @@ def keep_background(store: Store, background: "Background | None", *, refit_on: 
         store.set_fact(Fact.BACKGROUND_MEMBERS, list(refit_on) or None)
 
 
-def background_for(store: Store, detector: "Detector", batch: Sequence[str]) -> "Background | None":
+def background_for(store: Store, detector: Detector, batch: Sequence[str]) -> Background | None:
     """The run's frozen background, or else one that is fitted now, if there are speakers enough."""
     from speechplag.cohort.background import background_sample
 
@@ -73,7 +73,7 @@ def background_for(store: Store, detector: "Detector", batch: Sequence[str]) -> 
     return background
 
 
-def threshold_for(store: Store, detector: "Detector", batch: Sequence[str]) -> "ScriptedThreshold | None":
+def threshold_for(store: Store, detector: Detector, batch: Sequence[str]) -> ScriptedThreshold | None:
     """The run's frozen threshold, or else the one that suits its answers so far."""
     from speechplag.cohort.background import background_sample
     from speechplag.features.style import ScriptedThreshold, load_style_model

@@ -59,7 +59,7 @@ class StoredCohort:
             stale = [*stages.drop_changed_from_cohort(store), *past_runs.drop_outdated(store)]
             self._save(self._updated([], [*ids, *stale], []))
 
-    def _updated(self, added: Sequence[str], removed: Sequence[str], earlier: Sequence[str]) -> "Cohort":
+    def _updated(self, added: Sequence[str], removed: Sequence[str], earlier: Sequence[str]) -> Cohort:
         from speechplag.cohort.cohort import Cohort
 
         store, cohort = self._store, self._cohort
@@ -80,7 +80,7 @@ class StoredCohort:
         names = (Fact.COHORT_EDITION, Fact.ITEMS, Fact.BACKGROUND_SIGNATURE)
         return [self._store.fact(name) for name in names]
 
-    def _save(self, cohort: "Cohort") -> None:
+    def _save(self, cohort: Cohort) -> None:
         store = self._store
         if ((store.fact(Fact.COHORT_SPEAKERS) or 0) >= 2) != (cohort.speakers >= 2):
             stages.company_changed(store)

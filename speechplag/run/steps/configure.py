@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class LoadedDetector:
-    detector: "Detector"
+    detector: Detector
     #: Its signature without a background, because a first background leaves earlier verdicts as they are.
     key: str
     #: The settings and the state of their files, which tell when to load again.
@@ -67,7 +67,7 @@ def _state_of(path: Path) -> list[tuple[Path, int, int]]:
     return [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
-def adopt(store: Store, settings: RunSettings | None, detector: "Detector", *, rescore: bool) -> None:
+def adopt(store: Store, settings: RunSettings | None, detector: Detector, *, rescore: bool) -> None:
     """Remember the settings, if any were given, and mark the work that they put out of date."""
     from speechplag.features.extraction import FEATURE_FAMILIES
 

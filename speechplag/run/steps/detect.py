@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from speechplag.detector import Detector
 
 
-def check_all(store: Store, detector: "Detector", batch: Sequence[str], key: str, progress: Progress) -> int:
+def check_all(store: Store, detector: Detector, batch: Sequence[str], key: str, progress: Progress) -> int:
     """Score the batch, and return how many earlier responses were scored again with it."""
     sources = {source.id: source for source in detector.sources or ()}
     background = calibrate.background_for(store, detector, batch)

@@ -23,7 +23,7 @@ from speechplag.run.store.rows import Entry, entry_from_row, member_from_row, re
 FILE_NAME = "run.sqlite"
 _BUSY_SECONDS = 60
 # A process's threads queue here to write to a run, because in SQLite they would sleep and poll.
-_write_locks: "dict[Path, RLock]" = {}
+_write_locks: dict[Path, RLock] = {}
 
 #: An SQL list from one parameter, a Python list or JSON, which has no limit on its length.
 LISTED = "(SELECT value FROM json_each(?))"

@@ -30,7 +30,7 @@ class Agreement:
     kappa: float | None
 
     @classmethod
-    def of(cls, pairs: list[tuple[str, str]]) -> "Agreement":
+    def of(cls, pairs: list[tuple[str, str]]) -> Agreement:
         agreeing = sum(first == second for first, second in pairs)
         said = Counter(verdict for pair in pairs for verdict in pair)
         if len(said) < 2:

@@ -62,7 +62,7 @@ class Condition:
     sql: str
     parameters: tuple[object, ...] = ()
 
-    def __and__(self, other: "Condition") -> "Condition":
+    def __and__(self, other: Condition) -> Condition:
         return Condition(f"{self.sql} AND {other.sql}", self.parameters + other.parameters)
 
 

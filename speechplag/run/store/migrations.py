@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _APPLICATION_ID = int.from_bytes(b"splg")
 
 
-def checked_version(store: "Store") -> int:
+def checked_version(store: Store) -> int:
     """The version of a store that this release can read, or 0 for an empty file."""
     if store.value("SELECT 1 FROM sqlite_master") and store.value("PRAGMA application_id") != _APPLICATION_ID:
         raise RunError(f"The store in {store.folder} was not made by speechplag.")
@@ -32,7 +32,7 @@ def checked_version(store: "Store") -> int:
     return version
 
 
-def migrate(store: "Store") -> None:
+def migrate(store: Store) -> None:
     """Apply all the migrations that the store lacks, or none."""
     from filelock import FileLock
 
@@ -45,7 +45,7 @@ def migrate(store: "Store") -> None:
             store.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
-def _run_script(store: "Store", script: str) -> None:
+def _run_script(store: Store, script: str) -> None:
     """Each statement must end a line. `executescript` would commit the transaction first."""
     statement = ""
     for line in f"{script};".splitlines(keepends=True):
@@ -55,14 +55,14 @@ def _run_script(store: "Store", script: str) -> None:
             statement = ""
 
 
-def _create(store: "Store") -> None:
+def _create(store: Store) -> None:
     for name in ("schema.sql", "review.sql"):
         _run_script(store, (Path(__file__).parent / name).read_text("utf-8"))
     store.set_fact(Fact.ID, secrets.token_hex(8))
     store.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
 
 
-def _key_people_and_record_banked_clusters(store: "Store") -> None:
+def _key_people_and_record_banked_clusters(store: Store) -> None:
     from speechplag.io.banks import read_bank
     from speechplag.run.store.clusters import record_banking
 
@@ -89,7 +89,7 @@ def _key_people_and_record_banked_clusters(store: "Store") -> None:
                     record_banking(store, bank, source, cluster)
 
 
-def _add_style_roles_and_candidates(store: "Store") -> None:
+def _add_style_roles_and_candidates(store: Store) -> None:
     from speechplag.run.store import partners
 
     for name in ("decisions", "results", "candidates", "erasure", "uploads"):

@@ -44,7 +44,7 @@ class PastFindings:
             try:
                 self._by_run.append(_confirmed_in(folder))
                 self.runs.append(folder.name)
-            except (RunError, OSError):
+            except RunError, OSError:
                 self.unreadable.append(folder.name)
 
     def of(self, candidate: Candidate) -> list[PastFinding]:
