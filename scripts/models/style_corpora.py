@@ -23,7 +23,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 ANSWERS = Path(__file__).parents[1] / "data" / "scripted_answers"
 CHATBOTS = (
@@ -36,8 +35,6 @@ CHATBOTS = (
 EVERY = 4
 SHORTEST, LONGEST = 60, 150
 MOST_PIECES = 1500
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)

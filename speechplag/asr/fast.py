@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from math import ceil
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from speechplag.asr.vad import BLOCK_SECONDS, VadResult
 from speechplag.asr.windows import Window, cut_windows
 from speechplag.asr.word_timing import in_recording, window_words
 from speechplag.records import Word
-
-T = TypeVar("T")
 
 # A window is heard again in parts at most this many times over, so hard audio takes bounded time.
 _RETRIES = 3
@@ -48,7 +45,7 @@ class FastEngine:
             windows = again
         return [sorted(found, key=lambda word: word.start) for found in words.values()]
 
-    def on_batches(
+    def on_batches[T](
         self, windows: list[Window], work: Callable[[WindowBatch, list[Window]], list[T]]
     ) -> list[T]:
         """Encode the windows on all cores, and gather what `work` makes of each batch of them."""

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from speechplag.asr.backend import choose_device
 from speechplag.asr.checkpoint import download
@@ -17,8 +17,6 @@ from speechplag.asr.vad import SileroVad, VadResult
 from speechplag.asr.word_timing import from_onsets
 from speechplag.audio import SAMPLE_RATE, Samples
 from speechplag.records import Heard, Word
-
-Key = TypeVar("Key")
 
 NO_SPEECH = "no speech was found in the recording"
 NOT_ENGLISH = "the speech is not in English"
@@ -60,7 +58,7 @@ class Recognizer:
             lambda: self._fast_engine(LANGUAGE_MODEL), translates=self._engine.multilingual
         )
 
-    def recognize(self, recordings: Iterable[tuple[Key, Samples]]) -> Iterator[tuple[Key, Heard]]:
+    def recognize[Key](self, recordings: Iterable[tuple[Key, Samples]]) -> Iterator[tuple[Key, Heard]]:
         """Transcribe a stream of recordings, reading a few ahead. Several threads may call this at once.
 
         Args:
@@ -85,7 +83,7 @@ class Recognizer:
             for future in pending:
                 future.cancel()
 
-    def _groups(self, recordings: Iterable[tuple[Key, Samples]]) -> Iterator[list[tuple[Key, Samples]]]:
+    def _groups[Key](self, recordings: Iterable[tuple[Key, Samples]]) -> Iterator[list[tuple[Key, Samples]]]:
         """Groups that about fill a batch. They depend on the input alone, so results repeat."""
         group, windows = [], 0
         for key, samples in recordings:
@@ -97,7 +95,7 @@ class Recognizer:
         if group:
             yield group
 
-    def _recognize_group(self, group: list[tuple[Key, Samples]]) -> list[tuple[Key, Heard]]:
+    def _recognize_group[Key](self, group: list[tuple[Key, Samples]]) -> list[tuple[Key, Heard]]:
         speeches = list(self._cores.map(self._vad, [samples for _, samples in group]))
         transcripts = self._engine.transcribe(speeches)
         return [

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from queue import Empty, LifoQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from speechplag.run import Store
 
-_Value = TypeVar("_Value")
 _CHEAP_SECONDS = 0.004
 _KEPT_FOR_TIMES_ITS_COST = 100
 
@@ -33,7 +32,7 @@ class ConnectionPool:
         finally:
             self._idle.put(store)
 
-    def cached(self, figure: Callable[[Store], _Value], store: Store) -> _Value:
+    def cached[Value](self, figure: Callable[[Store], Value], store: Store) -> Value:
         """A figure over the whole run: exact while that is cheap, and in a large run some seconds old."""
         expires, value = self._cache.get(figure, (0.0, None))
         if time.monotonic() < expires:

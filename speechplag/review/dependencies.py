@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, Form, HTTPException, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -17,7 +17,6 @@ from speechplag.run import Store
 from speechplag.run.store.accounts import Account
 from speechplag.run.store.filters import Filters
 
-_Value = TypeVar("_Value")
 #: A response's or a job's number, within what SQLite can hold.
 Number = Annotated[int, Path(ge=1, lt=2**63)]
 FilterQuery = Annotated[Filters, Query()]
@@ -41,7 +40,7 @@ class RequestContext:
     store: Store
     services: Services
 
-    def cached(self, figure: Callable[[Store], _Value]) -> _Value:
+    def cached[Value](self, figure: Callable[[Store], Value]) -> Value:
         return self.services.connections.cached(figure, self.store)
 
 
