@@ -72,6 +72,7 @@ def _report(erasure: Erasure) -> None:
     )
     if erasure.sources:
         print(f"Sources made again without their words, or removed: {', '.join(erasure.sources)}.")
+        print("A run that only shares their bank keeps its old copy of them until it is scored again.")
     if erasure.allowed_texts:
         print(f"Cut {counted(erasure.allowed_texts, 'allowed text')} down to the words that others said too.")
     print("Copies that were not reached, and are yours to delete:")

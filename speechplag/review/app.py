@@ -1,8 +1,6 @@
 """Puts the server together."""
 
 import mimetypes
-import shutil
-import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -21,7 +19,7 @@ from speechplag.pages import stylesheet
 from speechplag.review import delivery_stats, security
 from speechplag.review.connections import ConnectionPool
 from speechplag.review.dependencies import Services, render
-from speechplag.review.jobs import WorkerProcess, uploads_folder
+from speechplag.review.jobs import WorkerProcess
 from speechplag.review.routes import routers
 from speechplag.review.table_keeper import TableKeeper
 from speechplag.review.templating import templates
@@ -30,10 +28,9 @@ from speechplag.run.store import jobs
 from speechplag.run.store.accounts import Account
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.figures import sampled_features
+from speechplag.run.uploads import discard_abandoned_uploads
 from speechplag.text import tokenize
 from speechplag.version import __version__
-
-_ABANDONED_SECONDS = 3600
 
 
 def create_app(folder: Path, link_token: str | None = None, *, class_name: str = "") -> FastAPI:
@@ -97,7 +94,7 @@ def warm_up(services: Services) -> None:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     services: Services = app.state.services
     with services.connections.borrowed() as store:
-        _discard_abandoned_uploads(store)
+        discard_abandoned_uploads(store)
         if jobs.waiting(store) or store.fact(Fact.LATEST_POSTED):
             services.worker.wake()
     tables = TableKeeper(services.connections, services.worker.write_tables)
@@ -108,14 +105,6 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     tables.write_what_is_left()
     services.decoder.close()
     services.connections.close()
-
-
-def _discard_abandoned_uploads(store: Store) -> None:
-    """Those that a killed server was still receiving."""
-    wanted = {job.folder for job in jobs.waiting(store)}
-    for folder in uploads_folder(store).glob("*/"):
-        if folder.name not in wanted and folder.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _api_docs(request: Request) -> Response:

@@ -7,11 +7,7 @@ Scoring runs in a process of its own, where it can neither stall the pages nor c
 from pathlib import Path
 
 from speechplag.listening.processes import ProcessPool
-from speechplag.run import Erasure, Store
-
-
-def uploads_folder(store: Store) -> Path:
-    return store.folder / "uploads"
+from speechplag.run import Erasure
 
 
 class WorkerProcess:

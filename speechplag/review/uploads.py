@@ -10,8 +10,8 @@ from typing import BinaryIO, NamedTuple
 
 from speechplag.io.naming import numbered
 from speechplag.io.private import make_private_folder
-from speechplag.review.jobs import uploads_folder
 from speechplag.run import Store
+from speechplag.run.uploads import uploads_folder
 
 RESPONSES, SOURCES, PROMPT = "responses", "sources", "prompt.txt"
 _LONGEST_NAME_BYTES = 200

@@ -12,12 +12,12 @@ from threading import Event, Lock
 from speechplag import run
 from speechplag.errors import InputError, SpeechplagError
 from speechplag.review import upload_intake, uploads
-from speechplag.review.jobs import uploads_folder
 from speechplag.run import Store
 from speechplag.run.store import jobs
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.jobs import Job, JobKind
 from speechplag.run.summary import counted
+from speechplag.run.uploads import uploads_folder
 
 _IDLE_SECONDS = 5
 _RETRY_SECONDS = 30

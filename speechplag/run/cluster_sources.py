@@ -113,12 +113,6 @@ def banks_of(store: Store) -> list[Path]:
     return list(dict.fromkeys(filter(None, banks)))
 
 
-def naming(bank: Path, people: list[str]) -> list[str]:
-    """The ids of the sources whose `from_speakers` has one of these people."""
-    sources = read_bank(bank).sources
-    return [source.id for source in sources if set(people) & set(map(id_key, source.speakers))]
-
-
 def rebuild_without(store: Store, bank: Path, people: list[str]) -> tuple[str, ...]:
     """Make again, or remove, each source that this run made from these people's words. Returns their ids."""
     records = clusters.bankings_of(store, bank, people)
@@ -136,7 +130,5 @@ def rebuild_without(store: Store, bank: Path, people: list[str]) -> tuple[str, .
             add_sources(bank, [rebuilt], replace=True)
         else:
             remove_source(bank, id)
-    if theirs and store.settings.sources == bank and not read_bank(bank).sources:
-        store.settings = replace(store.settings, sources=None)
     clusters.drop_bankings(store, bank, people)
     return tuple(theirs)

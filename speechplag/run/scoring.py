@@ -114,6 +114,7 @@ class Scorer:
                 )
                 erasure.note_inputs(store, batch.inputs)
                 note_skipped(store, batch)
+                past_runs.make_known(store, past)
             if intake.changed:
                 discard_unused_audio(store)
             with _settings_on_trial(store) if given else nullcontext():

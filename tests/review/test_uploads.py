@@ -9,13 +9,13 @@ from speechplag.asr import AsrSettings
 from speechplag.io.banks import read_sources
 from speechplag.records import Response
 from speechplag.review import upload_intake, uploads
-from speechplag.review.jobs import uploads_folder
 from speechplag.review.worker import JobRunner
 from speechplag.run import RunSettings, Store, add, forget, score
 from speechplag.run.store import jobs
 from speechplag.run.store.accounts import OWNER
 from speechplag.run.store.decisions import standing_of
 from speechplag.run.store.jobs import JobKind
+from speechplag.run.uploads import uploads_folder
 from tests.review.exam import BROKEN, CANNED, RECITED, SAMPLES, SPOKEN, zipped
 
 

@@ -103,8 +103,7 @@ def cache_entries(*recordings):
 
 
 def files_holding(folder, *words):
-    return [
-        path.name
-        for path in folder.rglob("*")
-        if path.is_file() and any(word.encode() in path.read_bytes().lower() for word in words)
-    ]
+    """NumPy keeps text as UTF-32."""
+    needles = [word.encode(encoding) for word in words for encoding in ("utf-8", "utf-32-le")]
+    contents = {path: path.read_bytes().lower() for path in folder.rglob("*") if path.is_file()}
+    return [path.name for path, data in contents.items() if any(needle in data for needle in needles)]

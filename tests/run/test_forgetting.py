@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from speechplag.io.banks import read_sources
-from speechplag.run import NamesakesError, Store, add_cluster_to_bank, erasure, forget, remove, tasks
+from speechplag.run import NamesakesError, Store, add_cluster_to_bank, forget, remove, tasks
 from speechplag.run.store import allowances
 from speechplag.run.store.erasure import Tombstones
 from tests.run.helpers import (
@@ -165,7 +165,7 @@ def test_run_again_after_an_interruption_it_still_names_each_table(tmp_path, cap
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(erasure.tables, "export", interrupt)
+        patch.setattr("speechplag.run.steps.tables.export", interrupt)
         assert run("forget", tmp_path / "run", "--speaker", "quillon") == 130
     capsys.readouterr()
     assert run("forget", tmp_path / "run", "--speaker", "Quillon") == 0

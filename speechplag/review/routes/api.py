@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import json
-import shutil
 import time
 from dataclasses import replace
 from typing import Annotated, Any, Literal
@@ -19,6 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field, Json
 from speechplag import run
 from speechplag.identity import id_key
 from speechplag.io import limits
+from speechplag.io.private import scratch_folder
 from speechplag.listening import file_hash
 from speechplag.records import Response
 from speechplag.review import uploads
@@ -212,12 +212,9 @@ def _states(store: Store, numbers: list[int]) -> list[dict[str, Any]]:
 
 
 def _accept_recording(store: Store, posted: Recording) -> str:
-    folder = uploads.new_folder(store)
-    try:
+    with scratch_folder(store.folder) as folder:
         audio = uploads.save(folder, posted.audio.filename or "", posted.audio.file)
         return _accept(store, Response(audio=audio, **posted.model_dump(exclude={"audio"})))
-    finally:
-        shutil.rmtree(folder)
 
 
 def _accept(store: Store, response: Response) -> str:

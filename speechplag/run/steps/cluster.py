@@ -56,7 +56,7 @@ class StoredCohort:
         store = self._store
         if store.fact(Fact.COHORT_EDITION):
             # A response that has changed or gone since can no longer be fetched as the cohort knows it.
-            stale = [*stages.drop_changed_from_cohort(store), *past_runs.drop_outdated(store)]
+            stale = [*stages.drop_unclustered_changes(store), *past_runs.drop_outdated(store)]
             self._save(self._updated([], [*ids, *stale], []))
 
     def _updated(self, added: Sequence[str], removed: Sequence[str], earlier: Sequence[str]) -> Cohort:

@@ -79,7 +79,8 @@ class Store:
                     self.db = _connect("")
                     original.backup(self.db)
             else:
-                close_to_others(self.folder)
+                for path in (self.folder, *self.folder.glob(f"{FILE_NAME}*")):
+                    close_to_others(path)
             migrations.migrate(self)
         self.execute("PRAGMA foreign_keys = ON")
         self.execute(f"PRAGMA query_only = {self.read_only}")

@@ -88,6 +88,13 @@ def responses_by(store: Store, speaker: str) -> list[str]:
     return store.column("SELECT id FROM responses WHERE person = ?", id_key(speaker))
 
 
+def is_named_elsewhere(store: Store, speaker: str) -> bool:
+    """By a source that was rebuilt from their words, or by a decision on answers that were renamed."""
+    query = """SELECT 1 FROM candidates WHERE person = ?1
+               UNION ALL SELECT 1 FROM sources, json_each(speakers) WHERE id_key(value) = ?1"""
+    return bool(store.value(query, id_key(speaker)))
+
+
 def skipped_files_of(store: Store, speaker: str, student_ids: list[str] | None) -> list[str]:
     """The names of what they handed in that was no response: all, or only under these student ids."""
     rows = store.execute("SELECT name, extra FROM skipped_files WHERE person = ?", id_key(speaker))
@@ -145,23 +152,40 @@ def blank_notes_naming(store: Store, speaker: str) -> None:
 
 def blank_notes_about(store: Store, ids: list[str]) -> None:
     """A note on a response that has wording or a recording in common with theirs may quote or name them."""
-    query = f"""SELECT number FROM responses WHERE duplicate_of IN {LISTED}
+    query = f"""SELECT number FROM responses WHERE id IN {LISTED} OR duplicate_of IN {LISTED}
                 OR number IN (SELECT response FROM partners WHERE partner_id IN {LISTED})
                 OR id IN (SELECT response_id FROM members
                           WHERE cluster IN (SELECT cluster FROM members WHERE response_id IN {LISTED}))"""
-    related = store.column(query, ids, ids, ids)
+    related = store.column(query, ids, ids, ids, ids)
     store.execute(f"UPDATE decisions SET note = '' WHERE response IN {LISTED}", related)
     people = f"SELECT person FROM responses WHERE number IN {LISTED}"
     store.execute(f"UPDATE candidate_decisions SET note = '' WHERE person IN ({people})", related)
     store.execute("UPDATE jobs SET message = ''")
+    store.set_fact(Fact.SCORING_TROUBLE, None)
 
 
-def copied_and_gone(store: Store, past: Store, prefix: str) -> list[str]:
-    """The originals of this run's copies that `past`, whose ids begin with `prefix` here, no longer has."""
-    query = f"""SELECT DISTINCT duplicate_of FROM responses
-                WHERE duplicate_of != '' AND instr(duplicate_of, ?) = 1
-                AND substr(duplicate_of, ?) NOT IN {LISTED}"""
-    return store.column(query, prefix, len(prefix) + 1, past.column("SELECT id FROM responses"))
+def quoted_and_gone(store: Store, past: Store) -> list[str]:
+    """The ids in this run of the responses that `past` no longer has, even if its folder has been renamed."""
+    mark, kept = f"#{past.fact(Fact.ID)[:4]}/", set(past.column("SELECT id FROM responses"))
+    ids = store.column(
+        "SELECT id FROM earlier UNION SELECT duplicate_of FROM responses WHERE duplicate_of != ''"
+    )
+    return [id for id in ids if mark in id and id.partition(mark)[2] not in kept]
+
+
+def drop_decisions_about(store: Store, speaker: str, ids: list[str]) -> None:
+    """Decisions about a name go with its last answer. If they rest on these answers, they go now.
+
+    A namesake who stays must not be left with a finding that was someone else's.
+    """
+    person = id_key(speaker)
+    query = f"""SELECT 1 FROM candidate_decisions, json_each(seen)
+                WHERE person = ? AND value IN (SELECT number FROM responses WHERE id IN {LISTED})"""
+    if store.value(query, person, ids):
+        undecided = "decision = '', reason = '', seen = '[]', reopened = 0"
+        store.execute(f"UPDATE candidates SET {undecided} WHERE person = ?", person)
+        store.execute("DELETE FROM candidate_decisions WHERE person = ?", person)
+    store.execute("DELETE FROM candidates WHERE person = ? AND responses = 0", person)
 
 
 def delete_responses(store: Store, ids: list[str]) -> None:

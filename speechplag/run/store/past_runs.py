@@ -68,10 +68,14 @@ def to_compare(store: Store, past: Sequence[Store]) -> dict[str, EarlierRow]:
                 rows[id] = EarlierRow(
                     id, folder, row["id"], id_key(speaker), row["digest"], speaker, row["item"]
                 )
-        # Erasure there must find what is quoted here. Nobody erases from a run that is read-only.
+    return rows
+
+
+def make_known(store: Store, past: Sequence[Store]) -> None:
+    """Erasure there must find what is quoted or inherited here. Nobody erases from a read-only run."""
+    for run in past:
         with suppress(RunError):
             run.remember_path(Fact.LATER_RUNS, store.folder)
-    return rows
 
 
 def _is_same(store: Store, own: sqlite3.Row, past: sqlite3.Row) -> bool:
@@ -102,12 +106,6 @@ def save(store: Store, rows: Sequence[EarlierRow]) -> None:
 def drop(store: Store, ids: list[str]) -> None:
     stages.partners_gone(store, ids)
     store.execute(f"DELETE FROM earlier WHERE id IN {LISTED}", ids)
-
-
-def erased_from(store: Store, past: Store) -> list[str]:
-    """The rows of `earlier` whose response `past` no longer has."""
-    query = f"SELECT id FROM earlier WHERE run = ? AND response_id NOT IN {LISTED}"
-    return store.column(query, str(past.folder), past.column("SELECT id FROM responses"))
 
 
 def drop_outdated(store: Store) -> list[str]:

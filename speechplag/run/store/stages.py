@@ -135,10 +135,6 @@ def company_changed(store: Store) -> None:
     store.execute(query, NO_BANK)
 
 
-def drop_changed_from_cohort(store: Store) -> list[str]:
-    return store.column("UPDATE responses SET in_cohort = 0 WHERE in_cohort AND NOT compared RETURNING id")
-
-
 def drop_unclustered_changes(store: Store) -> list[str]:
     """A response leaves its cluster when its words change, so one that is still a member has not changed."""
     query = """UPDATE responses SET in_cohort = 0 WHERE in_cohort AND NOT compared

@@ -138,7 +138,7 @@ BEGIN SELECT RAISE(ABORT, 'decisions are append-only'); END;
 CREATE TRIGGER candidate_notes_stay BEFORE UPDATE OF note ON candidate_decisions WHEN new.note != ''
 BEGIN SELECT RAISE(ABORT, 'decisions are append-only'); END;
 CREATE TRIGGER candidate_decisions_go_with_their_person BEFORE DELETE ON candidate_decisions
-WHEN EXISTS (SELECT 1 FROM candidates WHERE person = old.person)
+WHEN EXISTS (SELECT 1 FROM candidates WHERE person = old.person AND decision != '')
 BEGIN SELECT RAISE(ABORT, 'decisions are append-only'); END;
 
 -- Each response with what was decided in the end. Clearing a candidate clears all their answers, and confirming
