@@ -1,9 +1,11 @@
 """Pitch, loudness and rhythm."""
 
-import librosa
-import numpy as np
-from scipy.signal import find_peaks
+from math import ceil
 
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from speechplag.features.delivery.dsp import centered_frames, prominent_peaks, yin_periods
 from speechplag.features.delivery.sound import FRAME_SECONDS, HOP, RATE, SpeechFrames, stretches
 
 LOWEST_PITCH, HIGHEST_PITCH = 60, 500
@@ -14,6 +16,7 @@ _PITCH_WINDOW = 360
 #: Pitch is estimated at every second frame.
 _PITCH_STEP = 2
 _FRAMES_AT_ONCE = 512
+_YIN_THRESHOLD = 0.25
 #: A voiced frame correlates at least this well with itself one period later.
 _VOICED_FROM = 0.6
 #: A voice moves less than this many semitones in a step, and holds for this many steps.
@@ -48,8 +51,7 @@ def _pitch(speech: SpeechFrames) -> dict[str, float]:
 
 def track_pitch(speech: SpeechFrames) -> tuple[np.ndarray, np.ndarray]:
     """The voiced frames, and the pitch of each in semitones."""
-    padded = np.pad(speech.samples, _PITCH_WINDOW // 2)
-    windows = librosa.util.frame(padded, frame_length=_PITCH_WINDOW, hop_length=HOP * _PITCH_STEP, axis=0)
+    windows = centered_frames(speech.samples, _PITCH_WINDOW, HOP * _PITCH_STEP)
     sounding = np.flatnonzero(speech.sounding[::_PITCH_STEP])
     semitones = np.full(len(windows), np.nan)
     for start in range(0, len(sounding), _FRAMES_AT_ONCE):
@@ -65,22 +67,19 @@ def track_pitch(speech: SpeechFrames) -> tuple[np.ndarray, np.ndarray]:
 
 def _semitones(windows: np.ndarray) -> np.ndarray:
     """The pitch of each window, or NaN. YIN names a pitch even for noise, so its answer is checked."""
-    pitches = librosa.yin(
-        windows, fmin=LOWEST_PITCH, fmax=HIGHEST_PITCH, sr=RATE,
-        frame_length=_PITCH_WINDOW, trough_threshold=0.25, center=False,
-    )[:, 0]  # fmt: skip
+    periods = yin_periods(windows, RATE // HIGHEST_PITCH, ceil(RATE / LOWEST_PITCH), _YIN_THRESHOLD)
     width = _PITCH_WINDOW - RATE // LOWEST_PITCH - 2
-    shifted = librosa.util.frame(windows, frame_length=width, hop_length=1)
-    now, later = windows[:, :width], shifted[np.arange(len(windows)), :, np.rint(RATE / pitches).astype(int)]
+    shifted = sliding_window_view(windows, width, axis=1)
+    now, later = windows[:, :width], shifted[np.arange(len(windows)), np.rint(periods).astype(int)]
     voiced = np.vecdot(now, later) > _VOICED_FROM * np.sqrt(np.vecdot(now, now) * np.vecdot(later, later))
-    return np.where(voiced, 12 * np.log2(pitches / BASE_PITCH), np.nan)
+    return np.where(voiced, 12 * np.log2(RATE / periods / BASE_PITCH), np.nan)
 
 
 def _rhythm(speech: SpeechFrames) -> dict[str, float]:
     """The normalized pairwise variability index of the times from syllable to syllable."""
-    # The window keeps the search for each peak's valleys from crossing the whole recording.
-    peaks, _ = find_peaks(
-        speech.loudness, prominence=_SYLLABLE_PROMINENCE, distance=_SYLLABLE_FRAMES, wlen=101
+    # The reach keeps the search for each peak's valleys from crossing the whole recording.
+    peaks = prominent_peaks(
+        speech.loudness, prominence=_SYLLABLE_PROMINENCE, distance=_SYLLABLE_FRAMES, reach=50
     )
     peaks = peaks[speech.sounding[peaks]]
     runs, lengths = speech.run_of(peaks), np.diff(peaks)
