@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from speechplag.alignment.config import SEARCH
-from speechplag.alignment.matching import Match
 from speechplag.alignment.timing import seconds_of, timed_words, words_between
 from speechplag.alignment.voices import other_voices
 from speechplag.records import Passage, Response, WordMatch, WrittenSentence
 from speechplag.text import Tokens
+
+if TYPE_CHECKING:
+    from speechplag.alignment.matching import Match
 
 
 def passages_of(

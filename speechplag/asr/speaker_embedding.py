@@ -12,7 +12,7 @@ import numpy as np
 from speechplag.asr.checkpoint import Floats
 from speechplag.asr.mel import mel_power
 from speechplag.audio import Samples
-from speechplag.io.modelfile import shipped
+from speechplag.io.shipped import shipped
 
 _MELS, _MEANS, _SPREADS = 80, 49, 20
 #: Whatever lies 55 dB below the strongest band is the room's, not the voice's.

@@ -15,7 +15,8 @@ from speechplag.classifier.operating import Curve, OperatingPoint, check_prevale
 from speechplag.classifier.record import Training
 from speechplag.classifier.scorer import EVIDENCE, CalibratedTrees, feature_table
 from speechplag.features.style.model import StyleModel
-from speechplag.io.modelfile import ModelFile, shipped
+from speechplag.io.modelfile import ModelFile
+from speechplag.io.shipped import shipped
 
 #: Delivery may multiply or divide the odds that the wording gives by this much and no more. It can then
 #: tip a doubtful passage, but neither flag a fluent speaker nor excuse a hesitant reciter.

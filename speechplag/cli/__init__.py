@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from speechplag.errors import SpeechplagError
+from speechplag.garbage import skip_needless_collections
 from speechplag.io import retention
 from speechplag.version import __version__
 
@@ -37,6 +38,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status. Errors become one line on stderr."""
+    if arguments is None:  # The process is this command's own.
+        skip_needless_collections()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the console cannot show must not end a finished run.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -3,12 +3,17 @@
 import argparse
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from speechplag.asr import AsrSettings
+
+#: How many files are looked at to guess whether there are recordings.
+_GLANCED_AT = 20
 
 #: What `register` is given in each command's module.
 type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -61,6 +66,22 @@ def add_worker_options(parser: argparse.ArgumentParser) -> None:
         help="processes on this machine (default: one for every 8 cores)",
     )
     group.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, such as tcp://10.0.0.5:8786")
+
+
+def start_worker_early(args: argparse.Namespace) -> None:
+    """If the inputs look like recordings, have a worker start up while this process does."""
+    if args.scheduler or args.workers or not any(map(_looks_like_sound, args.inputs[:_GLANCED_AT])):
+        return
+    from speechplag.listening.pool import preload
+
+    preload(None)
+
+
+def _looks_like_sound(path: Path) -> bool:
+    from mimetypes import guess_file_type
+
+    files = islice(path.glob("*"), _GLANCED_AT) if path.is_dir() else [path]
+    return any((guess_file_type(file)[0] or "").startswith(("audio/", "video/")) for file in files)
 
 
 def workers(args: argparse.Namespace) -> AbstractContextManager[tuple[Executor | None, int | None]]:

@@ -1,7 +1,11 @@
 """A progress bar for each stage of a long command."""
 
 import sys
+from threading import RLock
 from typing import Any
+
+# tqdm's own lock is for several processes, and starts a Python of its own to look after it.
+_LOCK = RLock()
 
 
 class ProgressBars:
@@ -16,6 +20,7 @@ class ProgressBars:
 
         if stage != self._stage:
             self.close()
+            tqdm.set_lock(_LOCK)
             pause = 0.1 if sys.stderr.isatty() else 10
             self._stage = stage
             self._bar = tqdm(

@@ -75,6 +75,7 @@ def _prevalence(text: str) -> float | str:
 
 
 def _score(args: argparse.Namespace) -> int:
+    options.start_worker_early(args)
     from speechplag import run
 
     remembered = run.RunSettings()

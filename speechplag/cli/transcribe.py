@@ -3,6 +3,7 @@
 import argparse
 import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from speechplag.cli import options
@@ -25,8 +26,7 @@ def register(commands: options.Commands) -> None:
 
 
 def _transcribe(args: argparse.Namespace) -> int:
-    from dataclasses import replace
-
+    options.start_worker_early(args)
     from speechplag.io.responses import read_responses
     from speechplag.io.writing import write_table
     from speechplag.listening import listen

@@ -10,7 +10,8 @@ from speechplag.classifier import Tree, leaf_values
 from speechplag.classifier.model import probability
 from speechplag.code.pairs import FEATURES, PairTable
 from speechplag.errors import ModelError
-from speechplag.io.modelfile import ModelFile, Part, shipped
+from speechplag.io.modelfile import ModelFile, Part
+from speechplag.io.shipped import shipped
 
 #: The default, then the paper's three runs.
 METHODS = ("overlap", "monolingual", "crosslingual", "lexical")

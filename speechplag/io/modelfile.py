@@ -87,10 +87,3 @@ def _read_json(path: Path) -> object:
         raise ModelError(f"cannot read the model {path}: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
         raise ModelError(f"{path} is not a model: it is not valid JSON") from error
-
-
-def shipped(name: str) -> Path:
-    """A file of `models/`, which lies inside the package in a wheel and beside it in a checkout."""
-    package = Path(__file__).parents[1]
-    installed = package / "models"
-    return (installed if installed.is_dir() else package.parent / "models") / name

@@ -16,7 +16,7 @@ from speechplag.errors import ModelError, SpeechplagError
 from speechplag.io.cache import cache_folder
 from speechplag.listening.processes import ProcessPool, WorkerDied
 from speechplag.listening.transcripts import TranscriptCache
-from speechplag.listening.worker import BASE_TIME_LIMIT, AudioFile, transcribe
+from speechplag.listening.worker import BASE_TIME_LIMIT, AudioFile, import_libraries, transcribe
 from speechplag.records import Heard
 from speechplag.version import __version__
 
@@ -161,22 +161,28 @@ def _child_of(pid: int, cache: Path) -> ProcessPool:
     return _new_processes(1)
 
 
-def preload(settings: AsrSettings) -> None:
-    """Have a local worker load the recognizer, for the next `Pool` to find."""
+def preload(settings: AsrSettings | None) -> None:
+    """Have a local worker load the recognizer for the next `Pool` to find, or only its libraries."""
+    if _idle and not settings:
+        return
     processes = _acquire(settings, 1)
-    processes.submit(transcribe, [], settings, usable_cores(), __version__)
+    if settings:
+        processes.submit(transcribe, [], settings, usable_cores(), __version__)
+    else:
+        processes.submit(import_libraries)
     _release(processes, settings, 1)
 
 
-def _purpose(settings: AsrSettings, workers: int) -> object:
-    return settings, settings.signature, workers, Path.cwd(), cache_folder(), list(sys.path), os.getpid()
+def _purpose(settings: AsrSettings | None, workers: int) -> object:
+    signature = settings and settings.signature
+    return settings, signature, workers, Path.cwd(), cache_folder(), list(sys.path), os.getpid()
 
 
-def _acquire(settings: AsrSettings, workers: int) -> ProcessPool:
-    wanted = _purpose(settings, workers)
+def _acquire(settings: AsrSettings | None, workers: int) -> ProcessPool:
+    wanted = _purpose(settings, workers), _purpose(None, workers)
     with _idle_lock:
         for processes, (purpose, timer) in _idle.items():
-            if purpose == wanted:
+            if purpose in wanted:
                 timer.cancel()
                 del _idle[processes]
                 return processes
@@ -189,7 +195,7 @@ def _new_processes(workers: int) -> ProcessPool:
     return ProcessPool(workers, batches_in_flight(usable_cores() // workers), time_limit=BASE_TIME_LIMIT)
 
 
-def _release(processes: ProcessPool, settings: AsrSettings, workers: int) -> None:
+def _release(processes: ProcessPool, settings: AsrSettings | None, workers: int) -> None:
     timer = Timer(_IDLE_SECONDS, stop_idle_workers, [processes])
     timer.daemon = True
     with _idle_lock:

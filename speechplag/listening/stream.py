@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sized
 from concurrent.futures import Executor
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 from stat import S_ISREG
-from typing import cast
+from typing import Any, cast
 
 from speechplag.asr import AsrSettings
 from speechplag.listening.pool import Pool, preload
@@ -59,6 +59,12 @@ def prepare_to_listen(responses: Iterable[Response], settings: AsrSettings) -> N
                 preload(settings)
 
 
+def _bar(total: int | None) -> Any:
+    from tqdm import tqdm
+
+    return tqdm(desc="Listening", total=total)
+
+
 class _Stream:
     def __init__(
         self,
@@ -76,16 +82,15 @@ class _Stream:
 
     def run(self, total: int | None, progress: bool) -> Generator[Response | None]:
         """Yields None once, when the workers have started."""
-        from tqdm import tqdm
-
-        with closing(self._pool), tqdm(desc="Listening", total=total, disable=not progress) as bar:
+        with closing(self._pool), _bar(total) if progress else nullcontext() as bar:
             self._top_up()
             yield None
             while self._ready or self._pending:
                 for heard in self._pool.collect(block=not self._ready):
                     self._ready += (replace(r, heard=heard) for r in self._pending.pop(heard.audio_hash))
                 while self._ready:
-                    bar.update()
+                    if bar is not None:
+                        bar.update()
                     yield self._ready.popleft()
                 self._top_up()
 

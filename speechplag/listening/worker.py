@@ -5,6 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
@@ -25,6 +26,7 @@ _SMALL_MODEL_FACTOR, _LARGE_MODEL_FACTOR = 2, 20
 
 #: Tasks feed the recognizer in turn, so that the first is done early and not all of them late.
 _feeding = Lock()
+_importing = Lock()
 
 
 class AudioFile(NamedTuple):
@@ -41,10 +43,18 @@ class AudioFile(NamedTuple):
             return self._replace(data=error)
 
 
+def import_libraries() -> None:
+    """Import what every recognizer needs. Python can fail when two threads import one library at once."""
+    with _importing:
+        for module in ("speechplag.listening.channels", "av"):
+            import_module(module)
+
+
 def transcribe(
     recordings: Sequence[AudioFile], settings: asr.AsrSettings, threads: int | None, version: str
 ) -> list[Heard]:
     """A result for each recording, in any order. Tasks that run at once share one recognizer."""
+    import_libraries()
     from speechplag.audio import SAMPLE_RATE
     from speechplag.listening.channels import join_channels
 

@@ -4,7 +4,7 @@ import pytest
 
 from speechplag.code import CodeFile, ReuseModel, compare, train_reuse
 from speechplag.errors import InputError, ModelError
-from speechplag.io.modelfile import shipped
+from speechplag.io.shipped import shipped
 
 
 def marked(code, **options):

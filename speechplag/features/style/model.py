@@ -9,7 +9,8 @@ from typing import Annotated
 from pydantic import Field, PositiveFloat
 
 from speechplag.features.style.cues import WordClass
-from speechplag.io.modelfile import ModelFile, Part, shipped
+from speechplag.io.modelfile import ModelFile, Part
+from speechplag.io.shipped import shipped
 
 #: Delivery moves the log odds by at most this. It may clear a speaker more than it may count against one.
 DELIVERY_LOWERS, DELIVERY_RAISES = 1.0, 0.5

@@ -21,18 +21,20 @@ if TYPE_CHECKING:
     from speechplag.detector import Detector
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class LoadedDetector:
     detector: Detector
     #: Its signature without a background, because a first background leaves earlier verdicts as they are.
     key: str
     #: The settings and the state of their files, which tell when to load again.
     edition: object
+    _is_warm: bool = False
 
     def warm_up(self) -> None:
         """Load now what the detector would load on first use."""
-        if self.detector.sources:
+        if self.detector.sources and not self._is_warm:
             self.detector.check_text(self.detector.sources[0].text[:500])
+        self._is_warm = True
 
 
 def check_present(inputs: Sequence[Path], settings: RunSettings) -> None:
