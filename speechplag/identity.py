@@ -4,14 +4,19 @@ import re
 import unicodedata
 from functools import lru_cache
 
-# Spreadsheets and data frames turn a column of whole numbers into 2000.0.
-_WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
+# Spreadsheets and data frames turn a column of whole numbers into 2000.0. But 2.000 may be two thousand.
+_WHOLE_NUMBER = re.compile(r"(?!\d{1,3}[.,]000$)(\d+)[.,]0+")
+# Word and phones curl an apostrophe, and text that was pasted brings invisible marks.
+_AS_TYPED = str.maketrans("’‘", "''", "\u200b\u200e\u200f\ufeff")
 
 
 @lru_cache(maxsize=1 << 16)
 def id_key(name: str) -> str:
     """A speaker's or an item's id in the form that is compared: "Ana  Ruiz" is "ana ruiz", "7.0" is "7"."""
-    key = " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    if not name.isascii():
+        name = unicodedata.normalize("NFKD", name.translate(_AS_TYPED)).casefold()
+        name = unicodedata.normalize("NFKC", name).translate(_AS_TYPED)
+    key = " ".join(name.casefold().split())
     number = _WHOLE_NUMBER.fullmatch(key)
     return number[1] if number else key
 

@@ -31,6 +31,7 @@ from speechplag.records import Item, ItemKind, Source
 
 BANK_COLUMNS = Columns((("id",), ("text",)), ("origin", "from_speakers"))
 ITEM_COLUMNS = Columns((("item",), ("text", "kind")))
+_SHORTEST_PROMPT_WORDS = 3
 _ASSETS = re.compile(r"(.+)[-_](?:files|Dateien|fichiers|archivos|arquivos|file|bestanden|pliki)")
 
 
@@ -114,6 +115,7 @@ def read_items(path: str | os.PathLike[str] | Frame) -> dict[str, Item]:
         table = frame_table(path, ITEM_COLUMNS, "items")
     else:
         table = read_table(Path(path), ITEM_COLUMNS)
+    check_no_prompt_is_missed(table)
     names: dict[str, str] = {}
     texts: dict[str, dict[str, None]] = {}
     kinds: dict[str, ItemKind] = {}
@@ -133,6 +135,19 @@ def read_items(path: str | os.PathLike[str] | Frame) -> dict[str, Item]:
     for item, each in items.items():
         limits.check_words(each.text, limits.RESPONSE_WORDS, f"{table.name}: item {item!r}")
     return items
+
+
+def check_no_prompt_is_missed(table: Table) -> None:
+    """A table of kinds needs no `text`, but prompts under another heading must not be passed over."""
+    if "text" in table.columns:
+        return
+    for row in table.rows:
+        for column, cell in row.cells.items():
+            if not ITEM_COLUMNS.knows(column) and len(cell.split()) >= _SHORTEST_PROMPT_WORDS:
+                raise InputError(
+                    f"{table.name} has no 'text' column. If {column!r} holds the prompts, rename it to "
+                    "'text'; if not, add an empty 'text' column"
+                )
 
 
 def item_kind(typed: str, place: str) -> ItemKind:

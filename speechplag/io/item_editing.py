@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from speechplag.identity import id_key
 from speechplag.io import limits
-from speechplag.io.banks import ITEM_COLUMNS, item_kind
+from speechplag.io.banks import ITEM_COLUMNS, check_no_prompt_is_missed, item_kind
 from speechplag.io.table_editing import Edit, edit_table, locked
 from speechplag.io.tables import Table, read_table
 from speechplag.records import ItemKind
@@ -37,6 +37,7 @@ def item_rows(path: Path) -> list[ItemRow]:
 
 
 def rows_of(table: Table) -> list[ItemRow]:
+    check_no_prompt_is_missed(table)
     rows = []
     for row in table.rows:
         item, text, kind = (row.cells.get(column, "") for column in ("item", "text", "kind"))

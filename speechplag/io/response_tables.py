@@ -21,7 +21,9 @@ LABELLED_COLUMNS = Columns((*RESPONSE_COLUMNS.required, ("label",)), _DETAILS)
 _KNOWN = frozenset({"id", "audio", "transcript", "label", *_DETAILS})
 _LABELS = {"plagiarized": 1, "plagiarised": 1, "honest": 0}
 # What R, databases and failed lookups write for an empty cell. As a speaker, it would make many people one.
-_MISSING_VALUES = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-"})
+_MISSING_VALUES = frozenset({"NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N", "-"})
+# Such as #N/A and #REF!, which Excel writes in its own language.
+_SPREADSHEET_ERROR = re.compile(r"#(?:NV|\w/\w|[¡¿]?[^\W\d][\w/]+[!?])")
 _ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+\d\d")
 
 
@@ -33,7 +35,7 @@ def table_responses(table: Table, *, labelled: bool, within: Path | None) -> lis
     check_ids(table)
     if labelled:
         _check_labels(table)
-    written = {row.cells.get("audio", "") for row in table.rows} - _MISSING_VALUES - {""}
+    written = {_filled(row.cells.get("audio", "")) for row in table.rows} - {""}
     recordings = _find_recordings(written, Path(table.name).absolute().parent)
     if within is not None:
         inside = within.resolve()
@@ -96,7 +98,7 @@ def _is_total(row: Row) -> bool:
 
 
 def _filled(cell: str) -> str:
-    return "" if cell in _MISSING_VALUES else cell
+    return "" if cell in _MISSING_VALUES or _SPREADSHEET_ERROR.fullmatch(cell) else cell
 
 
 def _label(cell: str) -> int | None:

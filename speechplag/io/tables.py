@@ -146,7 +146,7 @@ def _fill_merged(table: Table, merges: Iterable[tuple[int, range]], columns: Col
     """A speaker's name in a cell merged over her rows is stored in the first row only."""
     known = [row.number for row in table.rows]
     for index, numbers in merges:
-        if index < len(table.columns) and (column := table.columns[index]) in columns.optional:
+        if index < len(table.columns) and (column := table.columns[index]) in (*columns.optional, "item"):
             merged = table.rows[bisect_left(known, numbers.start) : bisect_left(known, numbers.stop)]
             for row in merged[1:]:
                 row.cells[column] = merged[0].cells[column]

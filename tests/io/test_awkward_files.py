@@ -10,6 +10,7 @@ from speechplag.io.bank_editing import add_sources
 from speechplag.io.banks import read_items, read_sources
 from speechplag.io.columns import cell_under, yes_or_no
 from speechplag.io.documents import document_text
+from speechplag.io.item_editing import item_rows
 from speechplag.io.responses import read_responses
 from speechplag.records import ItemKind, Source
 
@@ -104,3 +105,28 @@ def test_a_skipped_file_keeps_its_student(tmp_path):
     batch = read_responses(tmp_path)
     assert [each.speaker for each in (*batch.responses, *batch.skipped)] == ["Ana Ruiz", "Li Wei"]
     assert batch.skipped[0].extra["student_id"] == "12"
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "#¡VALOR!", "#Н/Д", "<NA>"])
+def test_a_failed_lookup_does_not_make_many_speakers_one(tmp_path, error):
+    (tmp_path / "r.csv").write_text(f"id,speaker,transcript\na,{error},x\nb,{error},y\nc,#12,z\n", "utf-8")
+    assert [each.person for each in read_responses(tmp_path / "r.csv").responses] == ["a", "b", "#12"]
+
+
+def test_prompts_under_another_heading_are_not_passed_over(tmp_path):
+    (path := tmp_path / "items.csv").write_text("item,kind,prompt\n1,open,Describe your town.\n")
+    for read in (read_items, item_rows):
+        with pytest.raises(InputError, match="'prompt'"):
+            read(path)
+    path.write_text("item,kind,seconds\n1,read,45\n")
+    assert read_items(path)["1"].kind is ItemKind.READ
+
+
+def test_an_item_that_is_merged_over_its_rows_has_all_their_texts(tmp_path):
+    book = openpyxl.Workbook()
+    for cells in (["item", "text"], ["q1", "A passage."], [None, "A question?"], ["*", "Thank you."]):
+        book.active.append(cells)
+    book.active.merge_cells("A2:A3")
+    book.save(tmp_path / "items.xlsx")
+    texts = {name: item.text for name, item in read_items(tmp_path / "items.xlsx").items()}
+    assert texts == {"q1": "A passage.\n\nA question?", "*": "Thank you."}
