@@ -7,6 +7,7 @@ round. It needs Linux and the `test` extra, and works in a temporary folder with
 """
 
 import argparse
+import gc
 import io
 import os
 import pkgutil
@@ -130,6 +131,7 @@ def prepare(names: list[str], root: Path) -> list[Trial]:
     (root / "tmp").mkdir()
     os.environ["TMPDIR"] = tempfile.tempdir = str(root / "tmp")
     threadpool_limits(1)  # On inputs this small, more threads only spin.
+    gc.freeze()  # Or each fork's collector would copy all of this process's memory.
     return trials
 
 

@@ -1,6 +1,7 @@
 """Runs a speechplag command in a forked process, which starts at once because all is imported."""
 
 import os
+import select
 import signal
 import sqlite3
 import sys
@@ -27,9 +28,12 @@ class Victim:
         self._count_file, self._began = log.with_suffix(".steps"), time.monotonic()
         self._last_step, self._steps = last_step, 0
         sys.stdout.flush()
+        # The pipe closes when it ends, so waiting for that takes no polling.
+        self._ended, held = os.pipe()
         self._pid = os.fork()
         if self._pid == 0:
             self._run(list(map(str, command)), log)
+        os.close(held)
         with suppress(OSError):
             os.setpgid(self._pid, self._pid)
 
@@ -40,8 +44,7 @@ class Victim:
     def wait(self, seconds: float) -> int:
         """Its exit status. After `seconds` it is killed, and the status is negative."""
         try:
-            while self.is_alive() and time.monotonic() < self._began + seconds:
-                time.sleep(0.003)
+            select.select([self._ended], [], [], max(0, self._began + seconds - time.monotonic()))
         finally:  # Ctrl-C does not reach its group.
             status = self.kill()
         return status
@@ -51,6 +54,7 @@ class Victim:
         self.seconds = time.monotonic() - self._began
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._pid, signal.SIGKILL)
+        os.close(self._ended)
         return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
 
     @property

@@ -18,7 +18,7 @@ import os, sys
 from speechplag.io.writing import write_table
 
 def rows():
-    yield from [["zugzwang"]] * 5000
+    yield from [["zugzwang"]] * 50_000
     os._exit(9)
 
 write_table(sys.argv[1], ["words"], rows())

@@ -117,6 +117,22 @@ def test_a_cluster_that_awaits_comparing_keeps_its_name_and_its_source(tmp_path)
     assert run("score", "--out", out) == 0 and results(out)["a"]["cluster"] == cluster
 
 
+def test_an_erasure_that_was_stopped_before_comparing_leaves_no_one_pending(tmp_path, monkeypatch):
+    out = score(tmp_path, [HERS, row("a", CANNED), row("b", CANNED), *honest_rows(5)], "--no-scripted")
+    with Store(out) as store:
+        add_cluster_to_bank(store, store.entry("a").cluster)
+    assert run("score", "--out", out) == 0
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("speechplag.run.steps.cluster.StoredCohort.compare", interrupt)
+        assert run("forget", out, "--speaker", "quillon") == 130
+    assert run("forget", out, "--speaker", "quillon") == 0
+    assert set(statuses(out).values()) == {"flagged", "clear"}
+
+
 @pytest.mark.parametrize(("erased", "decision"), [("11", ""), ("21", "plagiarized")])
 def test_a_namesake_is_not_left_with_the_finding_about_the_other(tmp_path, erased, decision):
     for number, text in ((11, CANNED), (21, row("honest")["transcript"])):

@@ -131,7 +131,7 @@ def _leave_no_trace(store: Store, people: list[str], done: Erasure) -> None:
     discard_unused_audio(store)
     _check_banks(store, people, done)
     try:
-        if stages.any_unscored(store):
+        if stages.any_unfinished(store):
             Scorer(store).score(export=False)
     except SpeechplagError as error:
         done.unfinished = f"{error}. Then run: speechplag score --out {typed(store.folder)}"

@@ -41,9 +41,12 @@ def to_score_again(store: Store) -> list[str]:
     return store.column("SELECT id FROM responses JOIN results USING (number) WHERE scored_with = ''")
 
 
-def any_unscored(store: Store) -> bool:
-    query = "SELECT 1 FROM responses WHERE scored_with = '' AND (heard_with != '' OR audio IS NULL)"
-    return bool(store.value(query))
+def any_unfinished(store: Store) -> bool:
+    """Whether words wait to be scored, or scoring was cut short among its responses or before comparing."""
+    query = """SELECT min(scored_with) = '' OR min(scored_with) != max(scored_with)
+                   OR (? AND NOT min(compared))
+               FROM responses WHERE heard_with != '' OR audio IS NULL"""
+    return bool(store.value(query, store.settings.cohort))
 
 
 def scored(store: Store, result: Result, key: str) -> int:
