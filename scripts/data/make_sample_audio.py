@@ -1,4 +1,4 @@
-"""Makes sample_audio/: ten synthetic exam answers, with their table, a bank and the prompts.
+"""Makes sample_audio/: twelve synthetic exam answers, with their table, a bank and the prompts.
 
 python -m scripts.data.make_sample_audio [--out sample_audio]
 """
@@ -136,6 +136,22 @@ ANSWERS = [
         stay all afternoon without buying anything."""),
     Answer("skill", "recited", Speaker("cori", 1.05, 32), THINKING, SOURCES["repairing-bicycles"],
         "repairing-bicycles"),
+    Answer("skill", "scripted", Speaker("ljspeech", 0.97, 32), FLUENT, """One skill that has profoundly
+        enriched my life is the art of gardening, which I acquired under the gentle guidance of my
+        grandmother. Her modest courtyard was a vibrant tapestry of herbs and blossoms, offering a serene
+        escape from the demands of everyday life. Initially, the greatest challenge lay in cultivating
+        patience, as each delicate seedling required consistent care and meticulous attention. Over time,
+        however, I gained a deeper appreciation for the subtle rhythms of nature. Today, my balcony serves as
+        a tranquil sanctuary, providing both fresh ingredients and a lasting sense of accomplishment.
+        Ultimately, this rewarding pursuit has not only nurtured my creativity but also fostered a meaningful
+        connection to my heritage."""),
+    Answer("skill", "honest", Speaker("cori", 0.97, 30), FLUENT, """I'd say sewing, which I picked up from a
+        flatmate in my first year at university. She'd worked in a theatre, doing the costumes, and she
+        couldn't bear watching me throw out a coat just because the zip had gone. Threading the machine was
+        easy enough, but I could never keep a seam straight, and I must have unpicked the same pair of
+        trousers five or six times before she let me wear them. I wouldn't claim to be good even now. Still, I
+        take up my own hems, and last month I made curtains for the kitchen, which are only slightly different
+        lengths, so I'm fairly pleased with that."""),
 ]  # fmt: skip
 
 
@@ -158,7 +174,7 @@ def main() -> None:
         text = " ".join(answer.text.split())
         samples = speak(text, answer.speaker, answer.manner, np.random.default_rng(number))
         save_mp3(out / f"{id}.mp3", samples)
-        key = [int(bool(answer.source)), answer.kind, answer.source, text.replace("...", ",")]
+        key = [int(not answer.kind.startswith("honest")), answer.kind, answer.source, text.replace("...", ",")]
         rows.append([id, f"{id}.mp3", f"synthetic{number:02}", answer.item, *key])
         print(f"{id}: {len(samples) / RATE:.0f} s, {answer.kind}", flush=True)
     write_csv(out / "responses.csv", "id audio speaker item label kind true_source reference", rows)

@@ -223,6 +223,6 @@ def test_a_call_with_nothing_to_read_is_refused(tmp_path, name, message):
 
 def test_the_sample_audio_is_whole_and_small():
     responses = read_responses(SAMPLES / "responses.csv", labelled=True).responses
-    assert len(responses) == 10 and sum(r.audio.stat().st_size for r in responses) < 5 * limits.MB
-    recited = {r.extra["true_source"] for r in responses if r.label}
+    assert len(responses) == 12 and sum(r.audio.stat().st_size for r in responses) < 5 * limits.MB
+    recited = {r.extra["true_source"] for r in responses if r.label} - {""}
     assert recited < {source.id for source in read_sources(SAMPLES / "sources.csv")}
