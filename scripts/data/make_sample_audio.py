@@ -174,7 +174,12 @@ def main() -> None:
         text = " ".join(answer.text.split())
         samples = speak(text, answer.speaker, answer.manner, np.random.default_rng(number))
         save_mp3(out / f"{id}.mp3", samples)
-        key = [int(not answer.kind.startswith("honest")), answer.kind, answer.source, text.replace("...", ",")]
+        key = [
+            int(not answer.kind.startswith("honest")),
+            answer.kind,
+            answer.source,
+            text.replace("...", ","),
+        ]
         rows.append([id, f"{id}.mp3", f"synthetic{number:02}", answer.item, *key])
         print(f"{id}: {len(samples) / RATE:.0f} s, {answer.kind}", flush=True)
     write_csv(out / "responses.csv", "id audio speaker item label kind true_source reference", rows)
