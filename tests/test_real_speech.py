@@ -132,6 +132,14 @@ def test_a_rebuilt_text_holds_only_words_that_two_said(count, rate, seed):
         assert sum(word in normalize(member.text).split() for member in members) >= 2
 
 
+def test_a_word_that_several_mishear_at_either_end_is_rebuilt_once():
+    words = normalize(BAKERY).split()[1:]
+    versions = [words] * 7 + [["parson", *words[1:-1], "sundaes"]] * 3
+    members = [Response(f"r{i}", transcript=" ".join(said), item="q1") for i, said in enumerate(versions)]
+    [cluster] = find_clusters(members + honest_answers(30), {})
+    assert normalize(cluster.text).split() == words
+
+
 def test_the_papers_model_reads_only_the_papers_features():
     detector = Detector(BANK, "paper", scripted=False)
     assert all(name.startswith(("bleu_", "lsa", "wn_")) for name in detector.model.features)

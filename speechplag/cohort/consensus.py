@@ -101,10 +101,15 @@ def _overhangs(
     before, after = [], []
     for utterance, match in aligned:
         inside = np.flatnonzero(match.agrees & (match.place >= start) & (match.place < end))
-        if len(inside) and match.place[inside[0]] < start + 2 * CLUSTERING.bridge:
-            before.append(utterance.tokens.words[: inside[0]][-CLUSTERING.max_overhang :])
-        if len(inside) and match.place[inside[-1]] >= end - 2 * CLUSTERING.bridge:
-            after.append(utterance.tokens.words[inside[-1] + 1 :][: CLUSTERING.max_overhang])
+        if not len(inside):
+            continue
+        # What stands in for a misheard first or last word is a rival to it, not more of the text.
+        missed_before, missed_after = match.place[inside[0]] - start, end - 1 - match.place[inside[-1]]
+        words = utterance.tokens.words
+        if missed_before < 2 * CLUSTERING.bridge:
+            before.append(words[: max(0, inside[0] - missed_before)][-CLUSTERING.max_overhang :])
+        if missed_after < 2 * CLUSTERING.bridge:
+            after.append(words[inside[-1] + 1 + missed_after :][: CLUSTERING.max_overhang])
     return before, after
 
 
