@@ -85,7 +85,7 @@ def time_sacrebleu(sources: list[list[str]], responses: list[list[str]]) -> floa
 
 
 def time_delivery() -> None:
-    print("delivery")
+    print(f"delivery\n  loading librosa: {seconds(delivery.warm_up):.1f} s")
     recordings = [load_audio(path) for path in sorted((DATA / "learner_audio").glob("*.flac"))]
     words = [Word("word", 0, 3600, 1)] * 100
     total = seconds(lambda: [delivery.measure_delivery(samples, words) for samples in recordings])

@@ -96,7 +96,11 @@ def transcribe(
 
 @lru_cache(maxsize=1)
 def _load(settings: asr.AsrSettings, threads: int | None) -> tuple[asr.Recognizer, ThreadPoolExecutor]:
-    return asr.Recognizer(settings, threads), ThreadPoolExecutor(1)
+    from speechplag.features.delivery import warm_up
+
+    recognizer, side_thread = asr.Recognizer(settings, threads), ThreadPoolExecutor(1)
+    side_thread.submit(warm_up)
+    return recognizer, side_thread
 
 
 def _decode(recording: AudioFile) -> list[Channel]:

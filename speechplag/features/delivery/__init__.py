@@ -8,8 +8,6 @@ import numpy as np
 
 from speechplag.audio import SAMPLE_RATE
 from speechplag.features.delivery.fluency import measure_fluency, measure_words
-from speechplag.features.delivery.prosody import measure_prosody
-from speechplag.features.delivery.sound import find_speech
 from speechplag.records import Word
 
 #: Raise this whenever a feature's value would change, so that cached measures are not reused.
@@ -46,6 +44,10 @@ def measure_delivery(samples: np.ndarray, words: Sequence[Word]) -> dict[str, fl
         samples, words = _own_turns(samples, words)
     if not words:
         return {}
+    # These load librosa, which naming the features should not.
+    from speechplag.features.delivery.prosody import measure_prosody
+    from speechplag.features.delivery.sound import find_speech
+
     features = measure_words(words)
     if speech := find_speech(samples, words[0].start, words[-1].end):
         features |= measure_fluency(words, speech.run_times) | measure_prosody(speech)
@@ -62,3 +64,8 @@ def _own_turns(samples: np.ndarray, words: Sequence[Word]) -> tuple[np.ndarray, 
             pieces.append(samples[round(turn[0].start * SAMPLE_RATE) : round(turn[-1].end * SAMPLE_RATE)])
             length += len(pieces[-1])
     return np.concatenate(pieces), moved
+
+
+def warm_up() -> None:
+    """Load librosa now. That takes a second or two, which a caller can spend on something else."""
+    measure_delivery(np.sin(np.arange(8000, dtype=np.float32) / 10), [Word("ah", 0, 0.5, 1)])

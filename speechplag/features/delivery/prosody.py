@@ -1,11 +1,9 @@
 """Pitch, loudness and rhythm."""
 
-from math import ceil
-
+import librosa
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy.signal import find_peaks
 
-from speechplag.features.delivery.dsp import centered_frames, prominent_peaks, yin_periods
 from speechplag.features.delivery.sound import FRAME_SECONDS, HOP, RATE, SpeechFrames, stretches
 
 LOWEST_PITCH, HIGHEST_PITCH = 60, 500
@@ -16,7 +14,6 @@ _PITCH_WINDOW = 360
 #: Pitch is estimated at every second frame.
 _PITCH_STEP = 2
 _FRAMES_AT_ONCE = 512
-_YIN_THRESHOLD = 0.25
 #: A voiced frame correlates at least this well with itself one period later.
 _VOICED_FROM = 0.6
 #: A voice moves less than this many semitones in a step, and holds for this many steps.
@@ -51,7 +48,8 @@ def _pitch(speech: SpeechFrames) -> dict[str, float]:
 
 def track_pitch(speech: SpeechFrames) -> tuple[np.ndarray, np.ndarray]:
     """The voiced frames, and the pitch of each in semitones."""
-    windows = centered_frames(speech.samples, _PITCH_WINDOW, HOP * _PITCH_STEP)
+    padded = np.pad(speech.samples, _PITCH_WINDOW // 2)
+    windows = librosa.util.frame(padded, frame_length=_PITCH_WINDOW, hop_length=HOP * _PITCH_STEP, axis=0)
     sounding = np.flatnonzero(speech.sounding[::_PITCH_STEP])
     semitones = np.full(len(windows), np.nan)
     for start in range(0, len(sounding), _FRAMES_AT_ONCE):
@@ -67,19 +65,22 @@ def track_pitch(speech: SpeechFrames) -> tuple[np.ndarray, np.ndarray]:
 
 def _semitones(windows: np.ndarray) -> np.ndarray:
     """The pitch of each window, or NaN. YIN names a pitch even for noise, so its answer is checked."""
-    periods = yin_periods(windows, RATE // HIGHEST_PITCH, ceil(RATE / LOWEST_PITCH), _YIN_THRESHOLD)
+    pitches = librosa.yin(
+        windows, fmin=LOWEST_PITCH, fmax=HIGHEST_PITCH, sr=RATE,
+        frame_length=_PITCH_WINDOW, trough_threshold=0.25, center=False,
+    )[:, 0]  # fmt: skip
     width = _PITCH_WINDOW - RATE // LOWEST_PITCH - 2
-    shifted = sliding_window_view(windows, width, axis=1)
-    now, later = windows[:, :width], shifted[np.arange(len(windows)), np.rint(periods).astype(int)]
+    shifted = librosa.util.frame(windows, frame_length=width, hop_length=1)
+    now, later = windows[:, :width], shifted[np.arange(len(windows)), :, np.rint(RATE / pitches).astype(int)]
     voiced = np.vecdot(now, later) > _VOICED_FROM * np.sqrt(np.vecdot(now, now) * np.vecdot(later, later))
-    return np.where(voiced, 12 * np.log2(RATE / periods / BASE_PITCH), np.nan)
+    return np.where(voiced, 12 * np.log2(pitches / BASE_PITCH), np.nan)
 
 
 def _rhythm(speech: SpeechFrames) -> dict[str, float]:
     """The normalized pairwise variability index of the times from syllable to syllable."""
-    # The reach keeps the search for each peak's valleys from crossing the whole recording.
-    peaks = prominent_peaks(
-        speech.loudness, prominence=_SYLLABLE_PROMINENCE, distance=_SYLLABLE_FRAMES, reach=50
+    # The window keeps the search for each peak's valleys from crossing the whole recording.
+    peaks, _ = find_peaks(
+        speech.loudness, prominence=_SYLLABLE_PROMINENCE, distance=_SYLLABLE_FRAMES, wlen=101
     )
     peaks = peaks[speech.sounding[peaks]]
     runs, lengths = speech.run_of(peaks), np.diff(peaks)

@@ -5,11 +5,13 @@ Word times cannot do this: a recognizer stretches words over the pauses beside t
 
 from dataclasses import dataclass
 
+import librosa
 import numpy as np
-import soxr
 
 from speechplag.audio import SAMPLE_RATE
-from speechplag.features.delivery.dsp import centered_frames, decibels_above
+from speechplag.numba_cache import check_cached_kernels
+
+check_cached_kernels()
 
 #: Pitch and vowels lie well below 4 kHz, and halving the rate halves the work.
 RATE = 8000
@@ -54,8 +56,8 @@ def find_speech(samples: np.ndarray, start: float, end: float) -> SpeechFrames |
     samples = samples[max(0, round(start * SAMPLE_RATE)) : round(end * SAMPLE_RATE)]
     if len(samples) < SHORTEST_SOUND * SAMPLE_RATE or np.ptp(samples) < _SILENCE:
         return None
-    samples = soxr.resample(samples - samples.mean(), SAMPLE_RATE, RATE)
-    loudness = decibels_above(centered_frames(samples, _WINDOW, HOP), _LOWEST_FREQUENCY, RATE)
+    samples = librosa.resample(samples - samples.mean(), orig_sr=SAMPLE_RATE, target_sr=RATE)
+    loudness = _loudness(samples)
     noise, loud = np.percentile(loudness, [5, 97])
     threshold = np.clip(noise + _ABOVE_NOISE, *(loud - np.array(_BELOW_LOUD)))
     sounds = stretches(loudness > threshold)
@@ -73,3 +75,9 @@ def find_speech(samples: np.ndarray, start: float, end: float) -> SpeechFrames |
 def stretches(flags: np.ndarray) -> np.ndarray:
     """The start and end of each stretch of true values."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _loudness(samples: np.ndarray) -> np.ndarray:
+    spectrum = librosa.stft(samples, n_fft=_WINDOW, hop_length=HOP)
+    voice = spectrum[librosa.fft_frequencies(sr=RATE, n_fft=_WINDOW) >= _LOWEST_FREQUENCY]
+    return librosa.power_to_db((np.abs(voice) ** 2).sum(axis=0), top_db=None)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -159,3 +162,8 @@ def test_real_speech_keeps_its_features_at_15_db(shared, name):
     assert clean["pause_count"] >= 3
     assert noisy["pause_share"] == approx(clean["pause_share"], abs=0.04)
     assert noisy["pitch_level"] == approx(clean["pitch_level"], abs=0.5)
+
+
+def test_naming_the_features_does_not_load_librosa():
+    script = "import sys, speechplag.features.delivery; assert 'librosa' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
