@@ -58,7 +58,7 @@ def _serve_and_decide(arguments: list[str], pictures: Path) -> str:
             printed = "".join(server.stdout.readline() for _ in range(5))
             page.goto(re.search(r"http://\S+", printed)[0])
             _photograph(page, pictures / "queue.png", 640)
-            page.get_by_role("link", name="Response 4", exact=True).click()
+            page.locator('a[href="/responses/4"]').click()
             page.wait_for_load_state()
             _photograph(page, pictures / "response.png", 800)
             page.keyboard.type("1n" + NOTE)

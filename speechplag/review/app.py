@@ -46,8 +46,6 @@ def create_app(folder: Path, link_token: str | None = None, *, class_name: str =
     for router in routers():
         app.include_router(router, include_in_schema=security.is_api(f"{router.prefix}/"))
     app.add_api_route("/docs", _api_docs, include_in_schema=False)
-    for kind in (HTTPException, RequestValidationError, SpeechplagError, OSError):
-        app.add_exception_handler(kind, _error_response)
     return app
 
 
@@ -68,7 +66,9 @@ def bare_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.cookie_prefix = cookie_prefix
+    app.state.cookie_prefix, app.state.class_name = cookie_prefix, ""
+    for kind in (HTTPException, RequestValidationError, SpeechplagError, OSError):
+        app.add_exception_handler(kind, _error_response)
     # On Windows the types come from the registry, where a script may be plain text, which no browser runs.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")

@@ -47,6 +47,9 @@ class ConnectionPool:
         self._cache[figure] = (expires, value)
         return value
 
+    def drop_cached(self) -> None:
+        self._cache.clear()
+
     def close(self) -> None:
         while not self._idle.empty():
             self._idle.get().close()

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from fastapi import Depends, Form, HTTPException, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from markupsafe import Markup
 
 from speechplag.review import security
 from speechplag.review.connections import ConnectionPool
@@ -20,6 +21,7 @@ from speechplag.run.store.filters import Filters
 #: A response's or a job's number, within what SQLite can hold.
 Number = Annotated[int, Path(ge=1, lt=2**63)]
 FilterQuery = Annotated[Filters, Query()]
+_TOKEN_FIELD = Markup('<input type="hidden" name="token" value="{}">')
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,17 @@ class RequestContext:
         return self.services.connections.cached(figure, self.store)
 
 
+def session_name(request: Request) -> str:
+    """Whose page this is, and of which class. A form is sent only to the session that has its name."""
+    account = request.state.account
+    return f"{request.app.state.class_name}/{account.name}" if account else ""
+
+
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
     html = templates.get_template(template).render(
         account=request.state.account,
-        csrf_token=security.csrf_token(request),
+        session_name=session_name(request),
+        token_field=_TOKEN_FIELD.format(security.csrf_token(request)),
         path=request.scope["path"],
         class_name=request.app.state.class_name,
         stylesheet_url="/static/style.css",
@@ -81,15 +90,17 @@ async def _context(request: Request) -> AsyncIterator[RequestContext]:
 Context = Annotated[RequestContext, Depends(_context, scope="function")]
 
 
-async def _check_csrf(context: Context, token: Annotated[str, Form()] = "") -> RequestContext:
-    if not security.same_secret(token, security.csrf_token(context.request)):
-        message = "That form was not from this session, so nothing was saved. Reload its page."
-        raise HTTPException(403, message)
+async def check_csrf(request: Request, token: Annotated[str, Form()] = "") -> None:
+    if not security.same_secret(token, security.csrf_token(request)):
+        raise HTTPException(403, "That form is from another session, so nothing was saved. Reload its page.")
+
+
+async def _form_context(context: Context, _: Annotated[None, Depends(check_csrf)]) -> RequestContext:
     return context
 
 
 #: The context of a posted form whose CSRF token is right.
-FormContext = Annotated[RequestContext, Depends(_check_csrf)]
+FormContext = Annotated[RequestContext, Depends(_form_context)]
 
 
 async def require_supervisor(request: Request) -> None:

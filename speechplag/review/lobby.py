@@ -7,16 +7,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from speechplag.errors import SpeechplagError
 from speechplag.review import security
 from speechplag.review.app import bare_app, create_app, warm_up
-from speechplag.review.dependencies import redirect
+from speechplag.review.dependencies import check_csrf, redirect, render
 from speechplag.review.forms import Field, Fields
-from speechplag.review.templating import templates
 from speechplag.run import Store, classes
 from speechplag.run.store.accounts import OWNER, Account
 
@@ -93,12 +92,7 @@ def class_list(request: Request) -> Response:
     return _page(request, 200 if request.state.account else 403)
 
 
-async def _check_csrf(request: Request, token: Field = "") -> None:
-    if not security.same_secret(token, security.csrf_token(request)):
-        raise HTTPException(403, "That form was not from this session. Reload its page.")
-
-
-@_router.post("/new", dependencies=[Depends(_check_csrf)])
+@_router.post("/new", dependencies=[Depends(check_csrf)])
 async def new_class(request: Request, lobby: TheLobby, against: Fields, name: Field = "") -> Response:
     try:
         return await lobby.open(await run_in_threadpool(classes.create, name, against))
@@ -106,7 +100,7 @@ async def new_class(request: Request, lobby: TheLobby, against: Fields, name: Fi
         return _page(request, 422, typed=name, problem=str(error))
 
 
-@_router.post("/open", dependencies=[Depends(_check_csrf)])
+@_router.post("/open", dependencies=[Depends(check_csrf)])
 async def open_class(request: Request, lobby: TheLobby, name: Field = "") -> Response:
     try:
         return await lobby.open(classes.named(name))
@@ -119,15 +113,13 @@ def _to_classes() -> Response:
 
 
 def _page(request: Request, status: int, typed: str = "", problem: str = "") -> Response:
-    is_owner = request.state.account is not None
-    listed = classes.listed() if is_owner else {}
-    html = templates.get_template("classes.html").render(
-        is_owner=is_owner,
+    listed = classes.listed() if request.state.account else {}
+    return render(
+        request,
+        "classes.html",
+        status,
         classes={folder.name: datetime.fromtimestamp(at, UTC).isoformat() for folder, at in listed.items()},
         folder=classes.classes_folder(),
         typed=typed,
         problem=problem,
-        csrf_token=security.csrf_token(request),
-        stylesheet_url="/static/style.css",
     )
-    return Response(html, status, media_type="text/html")

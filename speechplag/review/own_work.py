@@ -32,7 +32,7 @@ def shown(context: Context) -> dict[str, object]:
     return {
         "progress": context.cached(figures.progress),
         "waiting": context.cached(_Waiting(context.account)),
-        "saved": _just_saved(context),
+        "saved": just_saved(context),
     }
 
 
@@ -41,7 +41,7 @@ def draft_name(account: str, number: int, subject: str) -> str:
     return f"draft/{account}/{number}/{subject[:16]}"
 
 
-def _just_saved(context: Context) -> Saved | None:
+def just_saved(context: Context) -> Saved | None:
     decisions = decisions_on(context.store, query_number(context, "saved"))
     own = [decision for decision in decisions if decision.account == context.account.name]
     if not own:

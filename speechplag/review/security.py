@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from threading import Lock
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -26,6 +26,7 @@ LARGEST_BODY = {"/upload": 4096 * MEGABYTE, "/api/recordings": 500 * MEGABYTE}
 LARGEST_OTHER_BODY = MEGABYTE
 #: The list of classes has a session of its own, under a cookie that starts so.
 CLASSES_COOKIE = "speechplag-classes"
+SIGNED_OUT = "You were signed out, so nothing was saved."
 
 _UPLOADS = re.compile(r"/upload|/responses/\d+/replace")
 _WINDOW_SECONDS = 300
@@ -162,11 +163,13 @@ def _ask_to_sign_in(request: Request, entrance: str) -> Response:
         message = "Send a key in the header 'Authorization: Bearer KEY'."
         return refusal(path, 401, message, {"WWW-Authenticate": "Bearer"})
     if request.method == "GET":
-        return RedirectResponse(
-            f"{entrance}?" + urlencode({"then": f"{path}?{request.url.query}".removesuffix("?")}), 303
-        )
-    message = "You are signed out, so nothing was saved. Go back and sign in again; your note is kept."
-    return refusal(path, 401, message)
+        query = {"then": f"{path}?{request.url.query}".removesuffix("?")}
+    elif "text/html" in request.headers.get("accept", ""):
+        page = urlsplit(request.headers.get("referer", "/"))
+        query = {"then": f"{page.path}?{page.query}".removesuffix("?"), "unsaved": "1"}
+    else:
+        return refusal(path, 401, SIGNED_OUT)
+    return RedirectResponse(f"{entrance}?{urlencode(query)}", 303)
 
 
 def refusal(path: str, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:

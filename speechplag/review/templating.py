@@ -3,7 +3,8 @@
 import zlib
 
 from speechplag import pages
-from speechplag.run.store.decisions import DecisionPart, DecisionReason
+from speechplag.records import ItemKind
+from speechplag.run.store.decisions import LONGEST_NOTE, DecisionPart, DecisionReason
 from speechplag.run.store.partners import Sharing
 from speechplag.run.summary import counted
 
@@ -35,6 +36,7 @@ SHARINGS = {
     Sharing.RECORDING: "The same recording",
     Sharing.OWN_ANSWER: "The speaker's own answer to another item",
 }
+ITEM_KINDS = {ItemKind.OPEN: "Open", ItemKind.PREPARED: "Prepared", ItemKind.READ: "Read aloud"}
 
 
 def moment(iso: str) -> str:
@@ -54,6 +56,10 @@ def upper_first(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def column_title(name: str) -> str:
+    return upper_first(name.replace("_", " "))
+
+
 def fingerprint(text: str) -> int:
     """For element ids that differ when their content does."""
     return zlib.crc32(text.encode())
@@ -61,13 +67,16 @@ def fingerprint(text: str) -> int:
 
 templates = pages.environment("speechplag.review")
 templates.auto_reload = False
-templates.globals.update(statuses=STATUSES, verdicts=VERDICTS, sharings=SHARINGS)
-templates.globals.update(decision_parts=DECISION_PARTS, decision_reasons=list(DecisionReason))
+templates.globals.update(statuses=STATUSES, verdicts=VERDICTS, sharings=SHARINGS, item_kinds=ITEM_KINDS)
+templates.globals.update(
+    decision_parts=DECISION_PARTS, decision_reasons=list(DecisionReason), longest_note=LONGEST_NOTE
+)
 templates.filters.update(
     moment=moment,
     chance=chance,
     rounded=rounded,
     upper_first=upper_first,
+    column_title=column_title,
     counted=counted,
     fingerprint=fingerprint,
 )

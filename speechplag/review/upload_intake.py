@@ -44,7 +44,10 @@ def take_in(store: Store, folder: Path) -> Receipt:
         responses = batch.responses
         note_skipped(store, batch)
     if (folder / uploads.PROMPT).exists():
-        item, notes = tasks.item_asking(store, (folder / uploads.PROMPT).read_text("utf-8"))
+        try:
+            item, notes = tasks.item_asking(store, (folder / uploads.PROMPT).read_text("utf-8"))
+        except InputError as error:
+            notes = [f"The question was not kept: {error}"]
         receipt.remarks += notes
     if responses:
         _add(
@@ -55,7 +58,8 @@ def take_in(store: Store, folder: Path) -> Receipt:
             _add_sources(store, folder / uploads.SOURCES, receipt)
         except InputError as error:
             receipt.remarks.insert(0, f"No source was added: {error}")
-    if item and receipt.taken:
+    came_alone = not any((folder / part).is_dir() for part in (uploads.RESPONSES, uploads.SOURCES))
+    if item and (receipt.taken or came_alone):
         receipt.taken.append(f"The question is kept as “{item}”.")
     return receipt
 

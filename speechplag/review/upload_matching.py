@@ -57,6 +57,7 @@ def place(store: Store, responses: Sequence[Response]) -> list[Placement]:
     taken: set[str] = set()
     for each in placements:
         _find_same(store, each, taken)
+    _find_corrected(store, placements, taken)
     unplaced = [each for each in placements if each.fate is Fate.NEW]
     # A download that is sent again mostly repeats itself, and another assignment's does not.
     repeats = len(placements) - len(unplaced)
@@ -97,6 +98,25 @@ def _find_same(store: Store, each: Placement, taken: set[str]) -> None:
             return
     if each.sent.audio and free and file_hash(each.sent.audio) in erasure.recordings_of(store, free):
         each.fate = Fate.OUTDATED
+
+
+def _find_corrected(store: Store, placements: list[Placement], taken: set[str]) -> None:
+    """A table may come again with its speakers added or mended, and must not then copy itself."""
+    renamed = [
+        (each, old)
+        for each in placements
+        if each.fate is Fate.NEW
+        and not each.sent.error
+        and each.sent.id not in taken
+        and (old := stored(store, each.sent.id))
+        and change_of(store, each.sent, old) < Change.TRANSCRIPT
+    ]
+    # One answer alone under another name may really have been handed in by two people.
+    is_resent = len(taken) + len(renamed) > max(1, len(placements) / 2)
+    for each, old in renamed:
+        if (is_resent or not (each.sent.speaker and old["speaker"])) and each.sent.id not in taken:
+            each.fate, each.id = Fate.KNOWN, each.sent.id
+            taken.add(each.id)
 
 
 def _unreadable(each: Placement, taken: set[str]) -> list[str]:

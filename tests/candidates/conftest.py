@@ -5,7 +5,7 @@ import pytest
 
 from speechplag import run
 from tests.candidates.sittings import BANK, TASKS, sitting
-from tests.review.test_browser import browser, page  # noqa: F401
+from tests.review.conftest import browser, page  # noqa: F401
 from tests.run.helpers import write_rows
 
 

@@ -1,19 +1,14 @@
 """A testing body's month in real Chromium: two sittings, from upload to the hand-off files."""
 
-import socket
-import threading
-
 import pytest
-import uvicorn
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from speechplag.review.lobby import Lobby
 from speechplag.run.classes import classes_folder
 from tests.candidates.helpers import parsed, table_rows, words
 from tests.candidates.sittings import NEW_FUTURE, PAIR, RETAKER, TASKS
-from tests.review.conftest import TOKEN
-from tests.review.test_browser import PHONE
+from tests.review.conftest import TOKEN, on_loopback
+from tests.review.exam import assert_usable
 from tests.run.helpers import read_rows
 
 
@@ -23,17 +18,14 @@ def link(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     if not classes_folder().is_relative_to(tmp_path.resolve()):
         pytest.skip("the user's data folder cannot be moved on this system")
-    server = uvicorn.Server(uvicorn.Config(Lobby(TOKEN), log_level="warning"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}/classes/enter?token={TOKEN}"
-        server.should_exit = True
-        thread.join()
+    with on_loopback(Lobby(TOKEN)) as port:
+        yield f"http://127.0.0.1:{port}/classes/enter?token={TOKEN}"
 
 
 def upload(page, link, responses, *, bank=None, against=None):
     page.goto(link)
+    if against:
+        assert_usable(page)
     page.get_by_label("Name of a new class").fill(responses.stem)
     if against:
         page.get_by_role("checkbox", name=against).check()
@@ -54,7 +46,8 @@ def decide(page, verdict, reason, note=""):
     page.get_by_role("radio", name=verdict).first.check()
     page.get_by_label("Reason").select_option(reason)
     page.get_by_label("Note", exact=True).fill(note)
-    page.locator("#decision .primary").click()
+    with page.expect_navigation():
+        page.locator("#decision .primary").click()
     expect(page.get_by_role("status").first).to_contain_text("aved")
 
 
@@ -65,24 +58,17 @@ def downloaded(page, control, path):
     return path
 
 
-def assert_usable(page):
-    assert not [fault["id"] for fault in Axe().run(page).response["violations"]]
-    size = page.viewport_size
-    page.set_viewport_size(PHONE)
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    page.set_viewport_size(size)
-
-
 def decide_on_january(page):
     go_to(page, "Candidates")
-    expect(page.locator(".people tbody tr")).to_have_count(4)
+    expect(page.locator(".listing tbody tr")).to_have_count(4)
     assert_usable(page)
     page.get_by_role("link", name=RETAKER).click()
     expect(page.locator("#answers tbody tr")).to_have_count(len(TASKS))
     page.get_by_role("link", name="journey").click()
     decide(page, "Plagiarized", "recited")
-    go_to(page, "Candidates")
-    page.get_by_role("link", name=RETAKER).click()
+    # Their other alert comes next.
+    expect(page.locator("h1")).to_contain_text(RETAKER)
+    page.get_by_role("link", name="Back to the candidate").click()
     decide(page, "Plagiarized", "recited", "Two model answers, as with Quux-M1.")
     page.get_by_role("link", name="Go on to").click()
     expect(page.locator("#partners")).to_contain_text("on city, teacher")
@@ -96,8 +82,7 @@ def decide_on_february(page):
     expect(page.locator("#past")).to_contain_text("(journey)")
     page.get_by_role("link", name="hobby").click()
     decide(page, "Plagiarized", "recited")
-    go_to(page, "Candidates")
-    page.get_by_role("link", name=RETAKER).click()
+    # It was their only alert, so this is their own page again.
     decide(page, "Plagiarized", "recited", "A second time.")
     assert_usable(page)
 
@@ -111,7 +96,7 @@ def test_two_sittings_from_upload_to_hand_off(page, link, inputs, tmp_path):
     appeal = downloaded(page, page.get_by_role("button", name="appeal file"), tmp_path / "appeal.html")
     go_to(page, "Summary")
     assert_usable(page)
-    files = {"Download this report": "centres.html", "Results": "results.csv", "Candidates": "people.csv"}
+    files = {"Download this report": "centres.html", "Results": "results.csv", "Candidate list": "people.csv"}
     centres, results, people = (
         downloaded(page, page.locator("main").get_by_role("link", name=title), tmp_path / name)
         for title, name in files.items()

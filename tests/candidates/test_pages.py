@@ -26,7 +26,7 @@ def address(site, speaker):
 
 
 def listed(visitor, **query):
-    return table_rows(parsed(visitor.get("/candidates", params=query).text), ".people")
+    return table_rows(parsed(visitor.get("/candidates", params=query).text), ".listing")
 
 
 def by_speaker(folder):
@@ -70,6 +70,7 @@ def test_a_supervisor_decides_about_a_candidate(january):
     with serving(january) as site:
         owner, path = site.owner(), address(site, PAIR[0])
         assert set(listed(owner)) == {RETAKER, *PAIR, "Quux-M1"}
+        assert set(listed(owner, search="harbour")) == {RETAKER, *PAIR}
         page = owner.get(path)
         answers = table_rows(parsed(page.text), "#answers")
         assert set(answers) == set(TASKS) and set(list(answers)[:2]) == {"city", "teacher"}
@@ -80,7 +81,7 @@ def test_a_supervisor_decides_about_a_candidate(january):
         form = hidden_fields(page) | {"verdict": "plagiarized", "reason": "template", "note": MARKUP}
         for _ in range(2):
             saved = parsed(owner.post(f"{path}/decisions", data=form).text)
-        assert words(saved.select_one("[role=status]")) == f"The decision is saved. Go on to {RETAKER}"
+        assert words(saved.select_one("[role=status]")) == f"Saved: plagiarized. Go on to {RETAKER}"
         assert [note.string for note in saved.select(".history .verbatim")] == [MARKUP]
         assert PAIR[0] not in listed(owner) and list(listed(owner, among="decided")) == [PAIR[0]]
         assert tables.are_stale(site.store) or by_speaker(january)[PAIR[0]]["decision"]
@@ -108,10 +109,8 @@ def test_a_refused_decision_keeps_what_was_typed(january, change, status):
         answer = owner.post(f"{path}/decisions", data=form)
         page = parsed(answer.text)
         assert answer.status_code == status and page.textarea.string == form["note"]
-        assert [field["value"] for field in page.select("#decision :is([checked], [selected])")] == [
-            "unsure",
-            "recited",
-        ]
+        kept = [field["value"] for field in page.select("#decision :is([checked], [selected])")]
+        assert kept == ["unsure"] * (status == 422) + ["recited"]
         assert not decisions_about(site.store, "quux-h1")
 
 
@@ -124,6 +123,7 @@ def test_raters_stay_blind(january):
             assert refusal.status_code == 403 and "quux" not in refusal.text.lower()
         page = rater.get(path.replace("candidates", "responses"))
         assert not any(word in page.text.lower() for word in ("quux", "zugzwang", "/candidates"))
+        assert rater.listed(candidate=1) == rater.listed() != site.owner().listed(candidate=1)
         form = hidden_fields(page) | {"verdict": "unsure"}
         assert rater.post(f"{path}/decisions", data=form).status_code == 403
         assert site.signed_in("second", Role.SUPERVISOR).get(path).status_code == 200

@@ -1,18 +1,24 @@
 import shutil
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import pytest
 import uvicorn
+from playwright.sync_api import expect, sync_playwright
 
 from speechplag import run
 from speechplag.asr import AsrSettings
 from speechplag.io.writing import write_table
 from speechplag.review.app import create_app
+from speechplag.review.decoder import Decoder
+from speechplag.review.jobs import WorkerProcess
+from speechplag.review.worker import JobRunner
 from speechplag.run.store import accounts
 from speechplag.run.store.accounts import Account, Role
-from tests.review.exam import CANNED, ROWS, SAMPLES, VARIED_ROWS, VARIED_SOURCES, Visitor
+from tests.review.exam import CANNED, LAPTOP, ROWS, SAMPLES, VARIED_ROWS, VARIED_SOURCES, Visitor
 
 TOKEN = "the-secret-in-the-link"
 
@@ -47,21 +53,78 @@ class Site:
         return self.stranger(headers={"Authorization": f"Bearer {key}"})
 
 
+class WorkerThread(WorkerProcess):
+    """Does the scoring process's work in this process, which has everything imported and compiled."""
+
+    def __init__(self, folder):
+        self._folder, self._pool = folder, ThreadPoolExecutor(1)
+        self._runner, self._calls = JobRunner(run.Store(folder)), []
+
+    def wake(self):
+        self._calls.append(self._pool.submit(self._runner.work))
+
+    def stop(self):
+        self._pool.shutdown()
+        self._runner.store.close()
+        for call in self._calls:
+            call.result()
+
+
+class LastingDecoder(Decoder):
+    """One for all sites. Its processes end with this one."""
+
+    def close(self):
+        pass
+
+
+DECODER = LastingDecoder()
+
+
 @contextmanager
-def serving(folder):
-    server = uvicorn.Server(uvicorn.Config(create_app(folder, TOKEN), log_level="warning"))
+def on_loopback(app):
+    """Serve an app, and give its port."""
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            with ExitStack() as closing:
-                site = Site(folder, listener.getsockname()[1], closing)
-                site.stranger().get("/sign-in")
-                yield site
+            yield listener.getsockname()[1]
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def serving(folder, *, own_process=False):
+    app = create_app(folder, TOKEN)
+    if not own_process:
+        app.state.services = replace(app.state.services, worker=WorkerThread(folder), decoder=DECODER)
+    with on_loopback(app) as port, ExitStack() as closing:
+        site = Site(folder, port, closing)
+        site.stranger().get("/sign-in")
+        yield site
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if program is None:
+        pytest.skip("no chromium on PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that fails its test on a script error, or on anything that the page's policy blocks."""
+    with browser.new_context(viewport=LAPTOP) as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        yield page
+    assert not faults
 
 
 @pytest.fixture(scope="session")

@@ -9,12 +9,14 @@ import zipfile
 from pathlib import Path
 
 import httpx
+from axe_playwright_python.sync_playwright import Axe
 from bs4 import BeautifulSoup
 
 SAMPLES = Path(__file__).parents[2] / "sample_audio"
 with (SAMPLES / "responses.csv").open(encoding="utf-8-sig") as file:
     SPOKEN = {row["id"]: row["reference"] for row in csv.DictReader(file)}
 
+LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 360, "height": 740}
 CANNED = (
     "The lighthouse on the northern cape has guided fishing boats through treacherous fog for two centuries. "
     "Its keeper polishes the enormous brass lantern every dawn, records the shifting tides in a leather "
@@ -103,6 +105,19 @@ def number_in(page):
     """The response that a page shows, or None for any other page."""
     found = re.fullmatch(r"/responses/(\d+)", page.url.path)
     return int(found[1]) if found else None
+
+
+def assert_usable(page):
+    """It passes axe on a laptop, and on a phone in the dark it fits the screen and keeps its contrast."""
+    faults = Axe().run(page).response["violations"]
+    page.set_viewport_size(PHONE)
+    page.emulate_media(color_scheme="dark")
+    rules = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
+    faults += page.evaluate("rules => axe.run({runOnly: rules})", rules)["violations"]
+    assert [(fault["id"], fault["nodes"][0]["html"]) for fault in faults] == [], page.url
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+    page.set_viewport_size(LAPTOP)
+    page.emulate_media(color_scheme="light")
 
 
 class Visitor(httpx.Client):

@@ -1,62 +1,46 @@
 """The app in real Chromium."""
 
-import shutil
-
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from speechplag.io.banks import read_sources
 from speechplag.run.store import accounts, jobs
 from speechplag.run.store.accounts import OWNER, Role
+from speechplag.run.store.candidate_decisions import decisions_about
 from speechplag.run.store.decisions import decisions_on
 from tests.review.exam import (
     BROKEN,
+    CANNED,
+    CLUSTERED,
     HONEST,
     MARKUP,
-    PAIRED,
+    PHONE,
     RECITED,
     ROWS,
     SAMPLES,
     SPOKEN,
     VARIED,
     WITH_MARKUP,
+    assert_usable,
     table,
     zipped,
 )
 
-LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 360, "height": 740}
 LEAD_IN = 0.3
 #: Where Chromium draws an audio element's button.
 PLAY = {"x": 26, "y": 18}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if program is None:
-        pytest.skip("no chromium on PATH")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def page(browser):
-    """A tab that fails its test on a script error, or on anything that the page's policy blocks."""
-    page, faults = browser.new_page(viewport=LAPTOP), []
-    page.on("pageerror", lambda error: faults.append(error.message))
-    page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-    yield page
-    page.close()
-    assert not faults
+def enter_password(page, name, password):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill(password)
+    page.keyboard.press("Enter")
 
 
 def sign_in(page, site, name, role):
     password = accounts.add(site.store, name, role)
     page.goto(site.origin)
-    page.get_by_label("Name").fill(name)
-    page.get_by_label("Password").fill(password)
-    page.keyboard.press("Enter")
+    enter_password(page, name, password)
     expect(page.get_by_role("heading", name="Queue")).to_be_visible()
     return password
 
@@ -106,7 +90,7 @@ def test_a_rater_listens_and_decides_by_keyboard_and_a_supervisor_adjudicates_an
 
     sign_in(page, site, "supervisor", Role.SUPERVISOR)
     page.get_by_role("button", name="Review the next").click()
-    expect(page.get_by_text("sounds 3 times as fluent")).to_be_visible()
+    expect(page.locator("#decisions")).to_contain_text("sounds 3 times as fluent")
     page.wait_for_load_state()
     page.keyboard.press("2")
     with page.expect_navigation():
@@ -129,20 +113,24 @@ def save_by_enter(page, site, number):
     return decisions_on(site.store, number)[-1]
 
 
-@pytest.mark.parametrize("chosen_by", ["key", "click"])
-def test_arrows_scroll_and_leave_the_verdict_alone(page, site, chosen_by):
+def test_arrows_scroll_and_leave_the_verdict_alone(page, site):
+    def scroll_and_save():
+        for key in ("ArrowDown", "ArrowRight"):
+            page.keyboard.press(key)
+        expect(page.locator("html")).not_to_have_js_property("scrollTop", 0)
+        page.keyboard.type("rtem")
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+
+    page.set_viewport_size({"width": 1000, "height": 400})
     opened(page, site, RECITED)
-    if chosen_by == "key":
-        page.keyboard.press("1")
-    else:
-        page.locator("[value=plagiarized]").click()
-    for key in ("ArrowDown", "ArrowRight"):
-        page.keyboard.press(key)
-    expect(page.locator("html")).not_to_have_js_property("scrollTop", 0)
-    page.keyboard.press("r")
-    page.keyboard.type("tem")
-    decision = save_by_enter(page, site, RECITED)
-    assert (decision.verdict, decision.reason) == ("plagiarized", "template")
+    page.keyboard.press("1")
+    scroll_and_save()
+    page.goto(f"{site.origin}/candidates/{RECITED}")
+    page.locator("[value=plagiarized]").click()
+    scroll_and_save()
+    decisions = [*decisions_on(site.store, RECITED), *decisions_about(site.store, ROWS[0][1].lower())]
+    assert [(each.verdict, each.reason) for each in decisions] == [("plagiarized", "template")] * 2
 
 
 def test_the_keys_work_after_clicks_on_the_player_and_the_speed_is_kept(page, site):
@@ -161,9 +149,10 @@ def test_the_keys_work_after_clicks_on_the_player_and_the_speed_is_kept(page, si
     expect(audio).to_have_js_property("playbackRate", 1.5)
 
 
-def test_a_note_is_kept_through_signing_in_again_and_is_never_cut(page, site):
-    password = sign_in(page, site, "rater", Role.RATER)
-    page.goto(f"{site.origin}/responses/{RECITED}")
+@pytest.mark.parametrize("subject", ["responses", "candidates"])
+def test_a_note_is_kept_through_signing_in_again_and_is_never_cut(page, site, subject):
+    password = sign_in(page, site, "lead", Role.SUPERVISOR)
+    page.goto(f"{site.origin}/{subject}/{CLUSTERED}")
     note = page.get_by_label("Note")
     page.keyboard.type("1n")
     page.keyboard.insert_text("x" * 5010)
@@ -173,15 +162,69 @@ def test_a_note_is_kept_through_signing_in_again_and_is_never_cut(page, site):
     site.store.db.execute("UPDATE tokens SET expires = 0")
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Sign in again").click()
-    page.get_by_label("Name").fill("rater")
-    page.get_by_label("Password").fill(password)
-    page.keyboard.press("Enter")
+    enter_password(page, "lead", password)
     expect(note).to_have_value("an hour of listening")
     page.wait_for_load_state()
-    decision = save_by_enter(page, site, RECITED)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    [decision] = decisions_on(site.store, CLUSTERED) + decisions_about(
+        site.store, ROWS[CLUSTERED - 1][1].lower()
+    )
     assert (decision.verdict, decision.note) == ("plagiarized", "an hour of listening")
     page.wait_for_load_state()
     assert page.evaluate("sessionStorage.length") == 0
+
+
+def test_other_forms_wait_with_what_was_typed_while_another_tab_signs_in(page, site):
+    password = sign_in(page, site, "lead", Role.SUPERVISOR)
+    page.goto(f"{site.origin}/allow?response={CLUSTERED}&passage=1")
+    page.get_by_label("Words").fill("as my teacher always says")
+    site.store.db.execute("UPDATE tokens SET expires = 0")
+    allow = page.get_by_role("button", name="Allow this phrase")
+    allow.click()
+    with page.context.expect_page() as opening:
+        page.get_by_role("link", name="Sign in again").click()
+    other = opening.value
+    other.goto(site.link)
+    allow.click()
+    expect(page.get_by_role("alert")).to_contain_text("Another class or account")
+    other.goto(f"{site.origin}/sign-in")
+    with other.expect_navigation():
+        enter_password(other, "lead", password)
+    allow.click()
+    expect(page.get_by_role("heading", name="Queue")).to_be_visible(timeout=120_000)
+    assert site.store.items["*"].text == "as my teacher always says"
+
+    site.store.db.execute("UPDATE tokens SET expires = 0")
+    page.get_by_role("button", name="Review the next").click()
+    expect(page.get_by_role("alert")).to_contain_text("nothing was saved")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_a_page_that_was_open_while_the_run_was_scored_again_saves_nothing_unseen(page, site):
+    page.goto(site.link)
+    unchanged, supervising = page.context.new_page(), page.context.new_page()
+    page.goto(f"{site.origin}/responses/{CLUSTERED}")
+    unchanged.goto(f"{site.origin}/responses/{RECITED}")
+    page.keyboard.type("1nheard it twice")
+
+    cluster = site.store.value("SELECT cluster FROM responses WHERE number = ?", CLUSTERED)
+    supervising.goto(f"{site.origin}/clusters/{cluster}")
+    supervising.get_by_label("The common text, rebuilt").fill(f"{CANNED}\nThe End.")
+    supervising.get_by_role("button", name="Add to the bank").click()
+    expect(supervising.get_by_role("heading", name="Queue")).to_be_visible(timeout=120_000)
+    assert read_sources(site.folder / "sources.csv")[-1].text == f"{CANNED}\nThe End."
+
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("scored again meanwhile")
+    expect(page.locator("[name=note]")).to_have_value("heard it twice")
+    assert decisions_on(site.store, CLUSTERED) == []
+    for tab, number in ((page, CLUSTERED), (unchanged, RECITED)):
+        tab.wait_for_load_state()
+        tab.locator("[value=plagiarized]").check()
+        with tab.expect_navigation():
+            tab.locator("[name=note]").press("Enter")
+        assert len(decisions_on(site.store, number)) == 1
 
 
 def test_on_a_phone_the_verdicts_are_in_view_and_the_player_has_room(page, still):
@@ -218,7 +261,6 @@ def test_a_teacher_uploads_a_zip_and_lands_in_the_queue(page, empty_site, tmp_pa
     page.locator("[name=responses]").set_input_files(tmp_path / "class.zip")
     page.locator("[name=sources]").set_input_files(SAMPLES / "sources.csv")
     page.get_by_role("button", name="Upload and score").click()
-    expect(page.get_by_role("heading", name="Scoring")).to_be_visible()
     expect(page.get_by_role("heading", name="Queue")).to_be_visible(timeout=300_000)
     expect(page.get_by_role("status")).to_contain_text("<img src=x onerror=alert(1)>.png")
     expect(page.locator("tbody tr")).to_have_count(1)
@@ -239,7 +281,7 @@ def test_an_appeal_file_plays_and_prints_with_no_server_and_keeps_markup_as_text
     saved = [(tmp_path / f"{number}.html").as_uri() for number in (WITH_MARKUP, RECITED)]
     for address in (f"{site.origin}/responses/{WITH_MARKUP}", *saved):
         page.goto(address)
-        expect(page.locator(".written")).to_have_text(MARKUP)
+        expect(page.locator(".history .verbatim")).to_have_text(MARKUP)
         assert page.title() != "ran" and page.locator("main img").count() == 0
     start = site.store.entry(ROWS[0][0]).result.passages[0].start_time
     assert played_from(page, page.get_by_role("button", name="Passage 1").click) == pytest.approx(
@@ -248,8 +290,8 @@ def test_an_appeal_file_plays_and_prints_with_no_server_and_keeps_markup_as_text
     assert 1 <= page.pdf(format="A4").count(b"/Type /Page\n") <= 2
 
 
-@pytest.mark.parametrize(("size", "scheme"), [(LAPTOP, "light"), (PHONE, "dark")], ids=["laptop", "phone"])
-def test_every_page_passes_axe_and_fits_the_screen(page, site, varied, tmp_path, size, scheme):
+def test_every_page_passes_axe_and_fits_the_screen(page, site, varied, tmp_path):
+    """The candidates' pages and the reports on them are checked in tests/candidates/test_month.py."""
     owner = site.owner()
     site.signed_in("rater").decide(RECITED, "unsure", "a note")
     owner.decide(RECITED, "plagiarized")
@@ -257,25 +299,17 @@ def test_every_page_passes_axe_and_fits_the_screen(page, site, varied, tmp_path,
         "INSERT INTO jobs (account, folder, state, message) VALUES ('', '', 'failed', 'why')"
     )
     cluster = site.store.value("SELECT id FROM clusters")
-    paths = ["/?status=all", "/clusters", f"/clusters/{cluster}", "/summary", "/upload", "/jobs/1", "/docs"]
-    paths += ["/sign-in", "/nowhere", *(f"/responses/{n}" for n in (RECITED, HONEST, PAIRED, BROKEN))]
-    paths.append(f"/responses/{RECITED}/appeal")
-    for name, path in {"report": "/export/report.html", "appeal": "/responses/1/appeal.html"}.items():
-        (tmp_path / f"{name}.html").write_bytes(owner.get(path).content)
-    addresses = [site.origin + path for path in paths] + [file.as_uri() for file in tmp_path.glob("*.html")]
+    paths = ["/?status=all&item=place", "/clusters", f"/clusters/{cluster}", "/upload", "/jobs/1", "/docs"]
+    paths += ["/sources", "/sources/edit?id=baking-bread", "/items", "/items/edit?item=place", "/accounts"]
+    paths += ["/erase/1", "/allow?response=1&passage=1", f"/responses/{BROKEN}/replace", "/sign-in"]
+    paths += [f"/responses/{number}" for number in (RECITED, BROKEN)]
+    (tmp_path / "report.html").write_bytes(owner.get("/export/report.html").content)
+    addresses = [site.origin + path for path in paths] + [(tmp_path / "report.html").as_uri()]
     addresses += [f"{varied.origin}/responses/{VARIED[name]}" for name in ("written", "copy", "reciting")]
     page.goto(varied.link)
-    page.set_viewport_size(size)
-    page.emulate_media(color_scheme=scheme)
     page.goto(site.link)
-    faults = []
     with site.store.sole_writer():
-        for address in [
-            *addresses,
-            f"{site.origin}/jobs/{jobs.add(site.store, OWNER.name, jobs.JobKind.SCORE)}",
-        ]:
-            page.goto(address)
-            violations = Axe().run(page).response["violations"]
-            faults += [(address, v["id"], v["impact"], v["nodes"][0]["html"]) for v in violations]
-            assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], address
-    assert not faults
+        job = jobs.add(site.store, OWNER.name, jobs.JobKind.SCORE)
+        for address in [*addresses, f"{site.origin}/jobs/{job}"]:
+            assert page.goto(address).ok, address
+            assert_usable(page)

@@ -9,7 +9,9 @@ from bs4 import BeautifulSoup
 from speechplag.review import delivery_stats
 from speechplag.review.reports import appeal_file
 from speechplag.run.store.evidence import evidence_of
-from tests.review.exam import EXAMINER, QUESTION, VARIED, said, table
+from tests.review.conftest import serving
+from tests.review.exam import CANNED, EXAMINER, QUESTION, VARIED, said, table
+from tests.run.helpers import row, score
 
 
 @pytest.fixture(scope="module")
@@ -66,8 +68,10 @@ def test_another_voice_is_reported_and_set_aside(shown):
 
 
 def test_coverage_is_the_figure_in_the_results(varied, owner, shown):
-    (row,) = (row for row in table((varied.folder / "results.csv").read_bytes()) if row["id"] == "reciting")
-    share = f"{float(row['coverage']):.0%}"
+    (cells,) = (
+        each for each in table((varied.folder / "results.csv").read_bytes()) if each["id"] == "reciting"
+    )
+    share = f"{float(cells['coverage']):.0%}"
     assert set(re.findall(r"words \((\d+%)\) agree", said(shown("reciting")))) == {share}
     assert f"{share} of its words agree" in owner.get("/").text
 
@@ -96,6 +100,14 @@ def test_partners_and_their_sittings_are_named_only_to_those_who_may_see_names(v
         assert blind in said(rater.get(path).text)
         assert not re.search("Quux|autumn|/candidates", rater.get(path).text)
         assert named.split(",")[0] not in owner.get(f"{path}/appeal.html").text
+
+
+def test_a_column_of_sittings_tells_which_one_a_partner_is_in(tmp_path):
+    rows = [row(id, CANNED, Sitting=month) for id, month in (("a", "May"), ("b", "may"), ("c", "June"))]
+    with serving(score(tmp_path, rows)) as site:
+        named, blind = (said(each.get("/responses/1").text) for each in (site.owner(), site.signed_in("r")))
+    assert "response 2, in this sitting" in named and "response 3, in the sitting June" in named
+    assert "Response 3, in another sitting" in blind and "June" not in blind
 
 
 def test_only_a_repeated_recording_has_a_copy_to_play(owner):

@@ -82,10 +82,7 @@ def test_only_the_notes_that_were_ticked_go_out_and_those_go_whole(site):
     site.signed_in("rater").decide(PAIRED, "plagiarized", "Sat beside 4414.")
     owner.decide(PAIRED, "plagiarized", "So he gave an identical answer.")
     first, second = (decision.number for decision in decisions_on(site.store, PAIRED))
-    assert f'href="/responses/{PAIRED}/appeal"' in owner.get(f"/responses/{PAIRED}").text
-    offered = BeautifulSoup(owner.get(f"/responses/{PAIRED}/appeal").text, "html.parser").select(
-        ".choices input"
-    )
+    offered = BeautifulSoup(owner.get(f"/responses/{PAIRED}").text, "html.parser").select(".choices input")
     assert [(int(box["value"]), box.has_attr("checked")) for box in offered] == [
         (first, False),
         (second, False),

@@ -26,9 +26,6 @@ from speechplag.run.store.accounts import Role
 from speechplag.run.store.decisions import decisions_on
 from tests.review.conftest import serving
 from tests.review.exam import CANNED, COPIED, RECITED, ROWS, SAMPLES, SPOKEN, Visitor, table, zipped
-from tests.review.test_browser import browser, page  # noqa: F401
-
-# ruff: noqa: F811
 
 
 @contextmanager
@@ -150,7 +147,7 @@ def test_the_tables_follow_decisions_while_the_server_runs_and_when_it_stops(fol
     def decided():
         return {row["id"] for row in table((folder / "results.csv").read_bytes()) if row["decision"]}
 
-    with serving(folder) as site:
+    with serving(folder, own_process=True) as site:
         owner = site.owner()
         owner.decide(1, "plagiarized")
         eventually(lambda: decided() == {ROWS[0][0]})
@@ -171,7 +168,7 @@ def test_a_first_download_that_fails_is_explained_and_loses_no_recording(page, s
         monkeypatch.setenv("HF_HUB_OFFLINE", "0")
         monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
         monkeypatch.setenv("SPEECHPLAG_CACHE", str(tmp_path / "cache"))
-        with serving(tmp_path / "new") as site:
+        with serving(tmp_path / "new", own_process=True) as site:
             page.goto(site.link)
             page.locator("[name=responses]").set_input_files(SAMPLES / "answer04.mp3")
             page.get_by_role("button", name="Upload and score").click()
@@ -188,7 +185,7 @@ def test_a_first_download_that_fails_is_explained_and_loses_no_recording(page, s
 
 def test_the_job_page_says_when_the_server_is_down(page, folder):
     with run.Store(folder) as store, store.sole_writer():
-        with serving(folder) as site:
+        with serving(folder, own_process=True) as site:
             page.goto(site.link)
             page.goto(f"{site.origin}/jobs/{jobs.add(store, 'owner', jobs.JobKind.SCORE)}")
             expect(page.get_by_text("the work goes on")).to_be_visible()
@@ -225,7 +222,7 @@ def test_with_no_argument_the_browser_opens_on_classes_that_share_sources_and_ru
             assert stranger.get("/").status_code == 403 and stranger.post("/classes/new").status_code == 401
         start("Année 1", {"a.txt": CANNED, "b.txt": SPOKEN["answer03"]}, [tmp_path / "model.txt"])
         assert status("Année 1", "a") == "flagged"
-        page.goto(f"{origin}/allow?response=1&start=0&end=999")
+        page.goto(f"{origin}/allow?response=1&passage=1")
         page.get_by_role("button", name="Allow this phrase").click()
         expect(page.get_by_role("heading", name="Queue")).to_be_visible(timeout=120_000)
         old_token = page.locator("[name=token]").first.input_value()

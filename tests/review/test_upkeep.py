@@ -18,7 +18,7 @@ from speechplag.run.store import accounts
 from speechplag.run.store.accounts import Role
 from speechplag.run.store.decisions import standing_of
 from tests.review.conftest import serving
-from tests.review.exam import CANNED, CLUSTERED, COPIED, MARKUP, RECITED, ROWS, SPOKEN, hidden_fields, zipped
+from tests.review.exam import CANNED, CLUSTERED, COPIED, MARKUP, RECITED, SPOKEN, hidden_fields, said, zipped
 
 OWN_WORDS = [SPOKEN[f"answer{number:02}"] for number in (1, 3, 6, 7, 9)]
 
@@ -166,13 +166,29 @@ def test_a_text_that_nearly_everyone_says_is_named_once_and_allowed_for_good(tmp
 
 
 def test_a_phrase_from_a_passage_is_allowed_in_every_task(site):
-    owner, passage = site.owner(), site.store.entry(ROWS[CLUSTERED - 1][0]).response.text
-    page = owner.get("/allow", params={"response": CLUSTERED, "start": passage.index("The"), "end": 10**6})
-    assert box(page) == CANNED
+    owner = site.owner()
+    page = owner.get("/allow", params={"response": CLUSTERED, "passage": 1})
+    assert box(page) == CANNED.rstrip(".")
     assert owner.submit("/allow", scope="everywhere", text=" … ").status_code == 422
     owner.finish(owner.post("/allow", data=hidden_fields(page) | {"scope": "everywhere", "text": CANNED}))
     assert read_items(site.folder / "items.csv")["*"].text == CANNED
     assert {5, 6, 7}.isdisjoint(owner.listed()) and RECITED in owner.listed()
+
+
+def test_what_one_speaker_alone_said_is_not_offered_as_the_tasks_text(tmp_path):
+    opening, rest = COPIED.split(". ")
+    rows = [(name, name, "talk", f"{opening}. I am {name} here. {rest}") for name in ("Wrzesniak", "Okafor")]
+    sitting(tmp_path / "run", rows)
+    with serving(tmp_path / "run") as site:
+        owner = site.owner()
+        assert box(owner.get("/allow?response=1&passage=1")) == f"{opening}. I am here. {rest[:-1]}"
+        assert owner.get("/allow?response=1&passage=2").status_code == 404
+
+
+def test_a_page_past_the_end_of_a_list_is_its_last(still):
+    owner = still.owner()
+    for path in ("/clusters", "/clusters/c1", "/sources", "/items", "/candidates", "/candidates/1"):
+        assert owner.get(f"{path}?page=9").text == owner.get(path).text
 
 
 def test_a_cluster_of_one_speakers_answers_is_called_that(tmp_path):
@@ -180,7 +196,7 @@ def test_a_cluster_of_one_speakers_answers_is_called_that(tmp_path):
     sitting(tmp_path / "run", rows)
     with serving(tmp_path / "run") as site:
         owner = site.owner()
-        assert "One speaker's own answers" in owner.get("/clusters").text
+        assert "One speaker's own answers" in said(owner.get("/clusters").text)
         page = owner.get("/clusters/c1").text
         assert "2 of their own answers" in page and "share this wording" not in page
 

@@ -58,6 +58,26 @@ def test_the_question_that_is_typed_in_counts_against_nobody(store):
     assert set(statuses(store).values()) == {"clear"}
 
 
+def test_a_question_can_follow_by_itself_and_one_that_is_refused_costs_no_recording(store):
+    answers = [(f"{id}.txt", f"{CANNED} {SPOKEN[id]}".encode()) for id in ("answer01", "answer03")]
+    job = upload(store, answers, [("model.txt", CANNED.encode())], prompt="why " * 30_000)
+    assert "The question was not kept" in job.message and set(statuses(store).values()) == {"flagged"}
+    assert "The question is kept" in upload(store, [], prompt=CANNED).message
+    assert set(statuses(store).values()) == {"clear"}
+
+
+def test_a_table_that_comes_again_with_its_speakers_mended_is_not_doubled(store):
+    def sheet(*names):
+        rows = [b'%d,%b,"%b"' % (id, name.encode(), WORDS[id]) for id, name in enumerate(names)]
+        return [("exam.csv", b"\n".join([b"id,speaker,transcript", *rows]))]
+
+    for names in (["", "", ""], ["Ana", "Bo", "Cy"], ["Anna", "Bo", "Cy"]):
+        upload(store, sheet(*names))
+        assert list(speakers(store).values()) == names and set(statuses(store).values()) == {"clear"}
+    upload(store, sheet("Di"))
+    assert (statuses(store)["0"], speakers(store)["0 (2)"]) == ("shared", "Di")
+
+
 def test_a_table_cannot_name_the_servers_other_files(store):
     upload(store, [("exam.csv", f"id,audio\na,{SAMPLES / 'answer01.mp3'}\n".encode())])
     assert not store.value("SELECT audio FROM responses")

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
 
+from speechplag.review import own_work
 from speechplag.review.candidate_appeal import candidate_appeal_file, notes_on_answers
 from speechplag.review.dependencies import (
     Context,
@@ -14,18 +15,17 @@ from speechplag.review.dependencies import (
     render,
     require_supervisor,
 )
-from speechplag.review.routes.decisions import TickedNotes
+from speechplag.review.forms import DecisionForm, SentDecision, TickedNotes
+from speechplag.review.paging import Page, PageNumber
+from speechplag.review.templating import fingerprint
 from speechplag.run.store import candidates
 from speechplag.run.store.candidate_decisions import decide_about, decisions_about
 from speechplag.run.store.candidates import Candidate, CandidateList
-from speechplag.run.store.decisions import LONGEST_NOTE, DecisionReason, Verdict
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.past_findings import PastFindings
 from speechplag.run.store.repeat_partners import repeat_partners
 
 router = APIRouter(dependencies=[Depends(require_supervisor)])
-PageNumber = Annotated[int, Query(ge=1, le=10**6)]
-_ROWS_A_PAGE = 50
 _COLUMNS_IN_THE_LIST = 3
 
 
@@ -38,9 +38,8 @@ def candidate_list(
 ) -> Response:
     store = context.store
     sizes = candidates.list_sizes(store, search)
-    last_page = max(1, -(-sizes[among] // _ROWS_A_PAGE))
-    page = min(page, last_page)
-    rows = candidates.strongest(store, among, search, _ROWS_A_PAGE, (page - 1) * _ROWS_A_PAGE)
+    shown = Page(page, sizes[among])
+    rows = candidates.strongest(store, among, search, shown.size, shown.skipped)
     people = [row.person for row in rows]
     return render(
         context.request,
@@ -49,8 +48,7 @@ def candidate_list(
         among=among,
         search=search,
         sizes=sizes,
-        page=page,
-        last_page=last_page,
+        page=shown,
         columns=store.list_fact(Fact.EXTRA_COLUMNS)[:_COLUMNS_IN_THE_LIST],
         details=candidates.details(store, people),
         partners=repeat_partners(store, people),
@@ -59,34 +57,21 @@ def candidate_list(
 
 
 @router.get("/candidates/{number}")
-def candidate_page(context: Context, number: Number, page: PageNumber = 1, saved: bool = False) -> Response:
-    return _candidate_page(context, _candidate_or_404(context, number), page=page, saved=saved)
+def candidate_page(context: Context, number: Number, page: PageNumber = 1, decided: bool = False) -> Response:
+    return _candidate_page(context, _candidate_or_404(context, number), page=page, decided=decided)
 
 
 @router.post("/candidates/{number}/decisions")
-def decide_about_candidate(
-    context: FormContext,
-    number: Number,
-    verdict: Annotated[Verdict, Form()],
-    evidence: Annotated[str, Form()],
-    reason: Annotated[DecisionReason, Form()] = DecisionReason.NONE,
-    note: Annotated[str, Form()] = "",
-) -> Response:
-    store, note = context.store, note.replace("\r\n", "\n").strip()
+def decide_about_candidate(context: FormContext, number: Number, form: SentDecision) -> Response:
+    store = context.store
     with store.transaction():
         candidate = _candidate_or_404(context, number)
-        if len(note) > LONGEST_NOTE:
-            status, problem = 422, f"a note can have {LONGEST_NOTE:,} characters, and this has {len(note):,}."
-        elif evidence != candidates.evidence_digest(store, candidate.person):
-            status, problem = (
-                409,
-                "this candidate's answers have changed. Please look at them as they are now.",
-            )
-        else:
-            decide_about(store, candidate.person, context.account.name, verdict, reason, note)
-            return redirect(f"/candidates/{number}?saved=1")
-    unsaved = {"verdict": verdict, "reason": reason, "note": note, "problem": problem}
-    return _candidate_page(context, candidate, status, unsaved=unsaved)
+        digest = candidates.evidence_digest(store, candidate.person)
+        refusal = form.refusal(digest, "this candidate's answers have changed")
+        if refusal is None:
+            decide_about(store, candidate.person, context.account.name, form.verdict, form.reason, form.note)
+            return redirect(f"/candidates/{number}?decided=1")
+    return _candidate_page(context, candidate, form, *refusal)
 
 
 @router.get("/candidates/{number}/appeal.html")
@@ -111,15 +96,15 @@ def _candidate_or_404(context: Context, number: int) -> Candidate:
 def _candidate_page(
     context: Context,
     candidate: Candidate,
+    form: DecisionForm | None = None,
     status: int = 200,
+    problem: str = "",
     *,
     page: int = 1,
-    saved: bool = False,
-    unsaved: dict[str, str] | None = None,
+    decided: bool = False,
 ) -> Response:
-    store, person = context.store, candidate.person
-    last_page = -(-candidate.responses // _ROWS_A_PAGE)
-    page = min(page, last_page)
+    """`form` was refused for `problem`, and is shown again."""
+    store, person, shown = context.store, candidate.person, Page(page, candidate.responses)
     waiting = candidates.strongest(store, CandidateList.TO_DECIDE, "", 2, 0)
     return render(
         context.request,
@@ -127,15 +112,17 @@ def _candidate_page(
         status,
         candidate=candidate,
         digest=candidates.evidence_digest(store, person),
-        answers=candidates.answers_of(store, person, _ROWS_A_PAGE, (page - 1) * _ROWS_A_PAGE),
-        page=page,
-        last_page=last_page,
+        answers=candidates.answers_of(store, person, shown.size, shown.skipped),
+        page=shown,
         details=candidates.details(store, [person]).get(person, {}),
         partners=repeat_partners(store, [person]).get(person, []),
         past=PastFindings(store),
         decisions=decisions_about(store, person),
         following=next((other for other in waiting if other.person != person), None),
         notes=notes_on_answers(store, person),
-        saved=saved,
-        unsaved=unsaved or {},
+        saved=own_work.just_saved(context),
+        decided=decided,
+        form=form,
+        problem=problem,
+        draft=own_work.draft_name(context.account.name, candidate.number, str(fingerprint(person))),
     )

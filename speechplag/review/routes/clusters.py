@@ -6,26 +6,25 @@ from fastapi import APIRouter, Depends, HTTPException, Response
 
 from speechplag.errors import InputError
 from speechplag.review.dependencies import Context, FormContext, render, require_supervisor
-from speechplag.review.forms import PageNumber, Typed
+from speechplag.review.forms import Typed
+from speechplag.review.paging import Page, PageNumber
 from speechplag.review.routes.work import start_job
 from speechplag.run import cluster_sources
 from speechplag.run.store import claims, cluster_pages
 from speechplag.run.widespread import widespread_texts
 
 router = APIRouter()
-_CLUSTERS_A_PAGE = 50
 _MEMBERS_A_PAGE = 10
 
 
 @router.get("/clusters")
 def cluster_list(context: Context, page: PageNumber = 1) -> Response:
-    rows = cluster_pages.largest_clusters(context.store, _CLUSTERS_A_PAGE + 1, (page - 1) * _CLUSTERS_A_PAGE)
+    shown = Page(page, cluster_pages.cluster_count(context.store))
     return render(
         context.request,
         "clusters.html",
-        clusters=rows[:_CLUSTERS_A_PAGE],
-        number=page,
-        more=len(rows) > _CLUSTERS_A_PAGE,
+        clusters=cluster_pages.largest_clusters(context.store, shown.size, shown.skipped),
+        page=shown,
         task_texts=context.store.task_texts,
         widespread=context.cached(widespread_texts) if context.account.supervises else [],
     )
@@ -50,6 +49,7 @@ def _page(context: Context, id: str, page: int, typed: str = "", problem: str = 
     cluster = cluster_pages.cluster_row(store, id)
     if cluster is None:
         raise HTTPException(404, f"This run has no cluster {id}.")
+    shown = Page(page, cluster.size, _MEMBERS_A_PAGE)
     source, written = None, cluster_sources.written_text(store, id)
     # The evidence can still be shown while the bank is out of reach.
     with suppress(InputError):
@@ -63,10 +63,8 @@ def _page(context: Context, id: str, page: int, typed: str = "", problem: str = 
         written=written,
         text=typed or (source.text if source else written),
         problem=problem,
-        members=cluster_pages.strongest_members(store, id, _MEMBERS_A_PAGE, (page - 1) * _MEMBERS_A_PAGE),
-        number=page,
-        more=page * _MEMBERS_A_PAGE < cluster.size,
+        members=cluster_pages.strongest_members(store, id, shown.size, shown.skipped),
+        page=shown,
         names=claims.sees_names(store, context.account),
         source=source,
-        bank=store.settings.sources,
     )

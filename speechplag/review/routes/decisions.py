@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Form, Query, Response
+from fastapi import APIRouter, Depends, Form, Response
 
 from speechplag.io.private import scratch_folder
 from speechplag.review import reports
@@ -13,16 +13,14 @@ from speechplag.review.dependencies import (
     Number,
     download,
     redirect,
-    render,
     require_supervisor,
 )
+from speechplag.review.forms import TickedNotes
 from speechplag.review.routes.rating import evidence_or_404
 from speechplag.run.store import claims, decision_tables
 
 router = APIRouter(dependencies=[Depends(require_supervisor)])
 Checkbox = Annotated[bool, Form()]
-#: The numbers of the decisions whose notes were ticked.
-TickedNotes = Annotated[list[int], Query(alias="note", default_factory=list)]
 _TABLES = {"labels": decision_tables.write_labels, "history": decision_tables.write_history}
 
 
@@ -40,12 +38,6 @@ def export_table(context: Context, table: Literal["labels", "history"]) -> Respo
         path = Path(folder, f"{table}.csv")
         _TABLES[table](context.store, path)
         return download(path.read_bytes(), path.name)
-
-
-@router.get("/responses/{number}/appeal")
-def choose_notes(context: Context, number: Number) -> Response:
-    noted = reports.notes_on(context.store, evidence_or_404(context, number).number)
-    return render(context.request, "appeal_notes.html", number=number, noted=noted)
 
 
 @router.get("/responses/{number}/appeal.html")

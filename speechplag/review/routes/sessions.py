@@ -3,10 +3,10 @@
 import re
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Form, Request, Response
 
 from speechplag.review import security
-from speechplag.review.dependencies import Context, FormContext, redirect, render
+from speechplag.review.dependencies import Context, FormContext, redirect, render, session_name
 from speechplag.run.store import accounts
 
 router = APIRouter()
@@ -23,8 +23,8 @@ def enter(context: Context, token: str = "") -> Response:
 
 
 @router.get("/sign-in")
-def sign_in_form(context: Context, then: str = "/") -> Response:
-    return _form(context, 200, then=then)
+def sign_in_form(context: Context, then: str = "/", unsaved: bool = False) -> Response:
+    return _form(context, 200, then=then, problem=security.SIGNED_OUT if unsaved else "")
 
 
 @router.post("/sign-in")
@@ -43,6 +43,12 @@ def sign_in(
         return _form(context, 401, name, then, "That name and password do not match.")
     limiter.succeeded(client, name.casefold())
     return start_session(context, account, then if _OWN_PAGE.fullmatch(then) else "/")
+
+
+@router.get("/signed-in")
+def signed_in(request: Request) -> dict[str, str]:
+    """A page asks before it sends a form, so that it need not be left if the session has ended."""
+    return {"session": session_name(request), "token": security.csrf_token(request)}
 
 
 @router.post("/sign-out")

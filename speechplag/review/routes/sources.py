@@ -11,14 +11,14 @@ from speechplag.io.banks import read_bank
 from speechplag.io.table_editing import locked
 from speechplag.records import Source
 from speechplag.review.dependencies import Context, FormContext, render, require_supervisor
-from speechplag.review.forms import Field, PageNumber, Typed
+from speechplag.review.forms import Field, Typed
+from speechplag.review.paging import Page, PageNumber
 from speechplag.review.routes.work import start_job
 from speechplag.run import Store
 from speechplag.run.classes import bank_of, use_bank
 from speechplag.run.store.rows import source_digest
 
 router = APIRouter(dependencies=[Depends(require_supervisor)])
-_SOURCES_A_PAGE = 50
 
 
 @router.get("/sources")
@@ -29,16 +29,16 @@ def source_list(context: Context, search: str = "", page: PageNumber = 1) -> Res
     found = [
         each for each in sources if not wanted or wanted in _plain(f"{each.id} {each.origin} {each.text}")
     ]
+    shown = Page(page, len(found))
     return render(
         context.request,
         "sources.html",
         bank=bank,
         total=len(sources),
-        sources=found[(page - 1) * _SOURCES_A_PAGE : page * _SOURCES_A_PAGE],
+        sources=shown.of(found),
         skipped=read.skipped if read else [],
         search=search,
-        number=page,
-        more=len(found) > page * _SOURCES_A_PAGE,
+        page=shown,
     )
 
 
@@ -93,10 +93,8 @@ def remove(context: FormContext, id: Field) -> Response:
 
 def _form(context: Context, source: Source, *, seen: str = "", problem: str = "") -> Response:
     """`seen` is the digest of the source that is being corrected."""
-    bank, status = bank_of(context.store), 422 if problem else 200
-    return render(
-        context.request, "source.html", status, source=source, seen=seen, problem=problem, bank=bank
-    )
+    status = 422 if problem else 200
+    return render(context.request, "source.html", status, source=source, seen=seen, problem=problem)
 
 
 def _source_or_404(store: Store, id: str) -> Source:

@@ -12,8 +12,10 @@ from speechplag.io.banks import ITEM_COLUMNS
 from speechplag.io.item_editing import TextChange, rows_of, same_words
 from speechplag.io.tables import parse_table
 from speechplag.records import EVERY_ITEM, ItemKind
+from speechplag.review.anonymity import words_in_common
 from speechplag.review.dependencies import Context, FormContext, redirect, render, require_supervisor
-from speechplag.review.forms import Field, Fields, PageNumber, Typed, as_typed
+from speechplag.review.forms import Field, Fields, Typed, as_typed
+from speechplag.review.paging import Page, PageNumber
 from speechplag.review.routes.rating import evidence_or_404
 from speechplag.review.routes.work import start_job
 from speechplag.run import tasks
@@ -21,33 +23,24 @@ from speechplag.run.summary import counted
 from speechplag.run.tasks import Task
 
 router = APIRouter(dependencies=[Depends(require_supervisor)])
-Offset = Annotated[int, Query(ge=0)]
-_TASKS_A_PAGE = 100
 
 
 @router.get("/items")
 def task_list(context: Context, page: PageNumber = 1) -> Response:
-    listed = list(tasks.tasks_of(context.store).values())
-    return render(
-        context.request,
-        "tasks.html",
-        table=context.store.settings.items,
-        tasks=listed[(page - 1) * _TASKS_A_PAGE : page * _TASKS_A_PAGE],
-        number=page,
-        more=len(listed) > page * _TASKS_A_PAGE,
-    )
+    return _list(context, page)
 
 
 @router.post("/items")
 def add_table(context: FormContext, table: UploadFile) -> Response:
-    sent = parse_table(table.file.read(), PureWindowsPath(table.filename or "The file").name, ITEM_COLUMNS)
-    rows = rows_of(sent)
+    name = PureWindowsPath(table.filename or "The file").name
+    try:
+        rows = rows_of(parse_table(table.file.read(), name, ITEM_COLUMNS))
+    except InputError as error:
+        return _list(context, problem=str(error))
     if not rows:
-        raise HTTPException(422, f"{sent.name} has no rows with text.")
+        return _list(context, problem=f"{name} has no rows with text.")
     notes = tasks.merge(context.store, rows)
-    return start_job(
-        context, notes=[f"Read {counted(len(rows), 'row')} of prompts from {sent.name}.", *notes]
-    )
+    return start_job(context, notes=[f"Read {counted(len(rows), 'row')} of prompts from {name}.", *notes])
 
 
 @router.get("/items/edit")
@@ -84,12 +77,15 @@ def edit_task(
 
 @router.get("/allow")
 def allow_form(
-    context: Context, response: Annotated[int, Query(ge=1, lt=2**63)], start: Offset, end: Offset
+    context: Context, response: Annotated[int, Query(ge=1, lt=2**63)], passage: Annotated[int, Query(ge=1)]
 ) -> Response:
-    answer = evidence_or_404(context, response).response
-    return render(
-        context.request, "allow.html", number=response, item=answer.item, text=answer.text[start:end]
-    )
+    evidence = evidence_or_404(context, response)
+    if passage > len(evidence.passages):
+        raise HTTPException(404, f"Response {response} has no passage {passage} now.")
+    chosen = evidence.passages[passage - 1]
+    # A task's text is shown with everyone's answers, so it must not take in what one speaker alone said.
+    text = words_in_common(chosen) if evidence.others[chosen.source].spoken else chosen.source_text
+    return render(context.request, "allow.html", number=response, item=evidence.response.item, text=text)
 
 
 @router.post("/allow")
@@ -107,6 +103,20 @@ def allow(
     where = "in any task" if item == EVERY_ITEM else f"in “{item}”"
     said = f"Those words now count for nothing {where}. The page Tasks lists them, and can take that back."
     return start_job(context, notes=[said, *notes])
+
+
+def _list(context: Context, page: int = 1, problem: str = "") -> Response:
+    listed = list(tasks.tasks_of(context.store).values())
+    shown = Page(page, len(listed))
+    return render(
+        context.request,
+        "tasks.html",
+        422 if problem else 200,
+        table=context.store.settings.items,
+        tasks=shown.of(listed),
+        page=shown,
+        problem=problem,
+    )
 
 
 def _task(context: Context, item: str) -> Task:

@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, File, Form, HTTPException, Response, UploadFile
+from fastapi import APIRouter, Depends, File, HTTPException, Response, UploadFile
 
 from speechplag.review import security, uploads
 from speechplag.review.dependencies import Context, FormContext, Number, render, require_supervisor
+from speechplag.review.forms import Typed
 from speechplag.review.routes.rating import evidence_or_404
 from speechplag.review.routes.work import start_job
 from speechplag.run.store import jobs
@@ -25,14 +26,12 @@ def upload_form(context: Context) -> Response:
 
 
 @router.post("/upload")
-def upload(
-    context: FormContext, responses: Files, sources: Files, prompt: Annotated[str, Form()] = ""
-) -> Response:
+def upload(context: FormContext, responses: Files, sources: Files, prompt: Typed = "") -> Response:
     sent = _chosen(responses), _chosen(sources)
-    if not any(sent):
+    if not (any(sent) or prompt):
         raise HTTPException(422, "Choose recordings or sources to upload.")
     _check_room(context)
-    folder = uploads.keep(context.store, *sent, prompt.replace("\r\n", "\n").strip())
+    folder = uploads.keep(context.store, *sent, prompt)
     return start_job(context, JobKind.UPLOAD, folder=folder)
 
 

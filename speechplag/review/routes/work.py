@@ -24,6 +24,8 @@ def score_again(context: FormContext) -> Response:
 @router.get("/jobs/{number}")
 def job_page(context: Context, number: Number) -> Response:
     job = _job_or_404(context, number)
+    if job.state != jobs.WAITING:
+        context.services.connections.drop_cached()
     if job.state == jobs.DONE and job.kind == JobKind.ERASE:
         return render(
             context.request, "erased.html", job=job, erasure=context.services.worker.erasure_of(number)

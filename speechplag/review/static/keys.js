@@ -17,7 +17,7 @@ const actions = {
   3: () => choose("unsure"),
   r: () => form.elements.reason.focus(),
   n: () => form.elements.note.focus(),
-  s: () => document.querySelector("#skip").click(),
+  s: () => document.querySelector("#skip")?.click(),
   p: () => playButtons[played++ % playButtons.length]?.click(),
   " ": () => (audio?.paused ? audio.play().catch(() => {}) : audio?.pause()),
   enter: () => form.requestSubmit(),

@@ -1,5 +1,7 @@
 // Shows how far an upload has got, then how far its scoring has, and moves on when that ends.
 
+import { tell } from "./forms.js";
+
 const upload = document.querySelector("#upload");
 const job = document.querySelector("[data-job]");
 const progress = document.querySelector("#progress");
@@ -15,7 +17,7 @@ function show(stage, done, total) {
 function fail(message) {
   progress.hidden = true;
   upload.querySelector("button").disabled = false;
-  Object.assign(document.querySelector("#problem"), { hidden: false, textContent: message });
+  tell(upload, message);
 }
 
 upload?.addEventListener("submit", (event) => {
@@ -29,7 +31,6 @@ upload?.addEventListener("submit", (event) => {
   request.onerror = () => fail("The upload did not arrive. Check that the server is running, and try again.");
   request.onload = () => {
     if (request.status === 200) location.assign(request.responseURL);
-    else if (request.status === 401) fail("You are signed out. Sign in again in another tab, and reload this page.");
     else fail(request.responseText);
   };
   request.open("POST", upload.action);

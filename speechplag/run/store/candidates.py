@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from speechplag.identity import id_key
 from speechplag.run.store import LISTED, Store
+from speechplag.run.store.facts import Fact
 from speechplag.run.store.rows import TYPED_NAME, digest
 
 #: Of one column, for one person.
@@ -89,7 +90,7 @@ def candidate_keyed(store: Store, person: str | None) -> Candidate | None:
 
 
 def list_sizes(store: Store, search: str = "") -> dict[CandidateList, int]:
-    found, parameters = _searched(search)
+    found, parameters = _searched(store, search)
     return {
         name: store.value(f"SELECT count(*) FROM candidates WHERE {condition} AND {found}", *parameters)
         for name, condition in _IN_LIST.items()
@@ -97,8 +98,8 @@ def list_sizes(store: Store, search: str = "") -> dict[CandidateList, int]:
 
 
 def strongest(store: Store, among: CandidateList, search: str, count: int, skipped: int) -> list[Candidate]:
-    """A page of a list. `search` is a part of a speaker's id, or the whole id of one of their responses."""
-    found, parameters = _searched(search)
+    """A page of a list. `search` is a part of a speaker's id, or a response's whole id or cell."""
+    found, parameters = _searched(store, search)
     page = f"""SELECT person FROM candidates WHERE {_IN_LIST[among]} AND {found}
                {_STRONGEST_FIRST} LIMIT ? OFFSET ?"""
     query = f"{_CANDIDATES} WHERE candidates.person IN ({page}) {_STRONGEST_FIRST}"
@@ -111,11 +112,14 @@ def everyone(store: Store) -> Iterator[Candidate]:
     return (Candidate(*row) for row in store.execute(query))
 
 
-def _searched(search: str) -> tuple[str, list[str]]:
+def _searched(store: Store, search: str) -> tuple[str, list[object]]:
     if not search.strip():
         return "1", []
-    condition = "(instr(person, ?) OR person = (SELECT person FROM responses WHERE id = ?))"
-    return condition, [id_key(search), search.strip()]
+    condition = f"""(instr(person, ?) OR person IN (
+                        SELECT person FROM responses WHERE id = ? UNION ALL
+                        SELECT person FROM cells CROSS JOIN responses ON number = response
+                        WHERE name IN {LISTED} AND value = ?))"""
+    return condition, [id_key(search), search.strip(), store.list_fact(Fact.EXTRA_COLUMNS), search.strip()]
 
 
 def answers_of(store: Store, person: str, count: int = -1, skipped: int = 0) -> list[CandidateAnswer]:

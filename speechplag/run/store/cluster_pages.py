@@ -27,6 +27,10 @@ class MemberRow:
     passages: tuple[Passage, ...]
 
 
+def cluster_count(store: Store) -> int:
+    return int(store.value("SELECT count(*) FROM clusters"))
+
+
 def largest_clusters(store: Store, limit: int, offset: int) -> list[ClusterRow]:
     """Each comes with only the opening of its text."""
     query = """SELECT id, substr(text, 1, 500), size, speakers FROM clusters

@@ -12,11 +12,13 @@ from speechplag.alignment.passages import word_counts
 from speechplag.alignment.timing import timed_words
 from speechplag.alignment.voices import own_text
 from speechplag.identity import id_key
+from speechplag.io.columns import cell_under
 from speechplag.records import Passage, Response, Result, Source, Status, WrittenSentence
 from speechplag.run.store import LISTED, Store
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.partners import Sharing, partners_of
 from speechplag.run.store.rows import PENDING, Entry, member_from_row
+from speechplag.run.store.sittings import SITTING
 from speechplag.text import tokenize
 
 
@@ -56,7 +58,7 @@ class NamedPartner:
     item: str
     #: None for a response from a past sitting.
     number: int | None
-    #: The name of that sitting's folder, or empty for this run.
+    #: The past run's folder, or the cell in the column `sitting`. Empty for the response's own sitting.
     sitting: str
 
 
@@ -168,7 +170,8 @@ def evidence_of(store: Store, number: int) -> ResponseEvidence | None:
     prompts = {id_key(name): item.text for name, item in store.items.items()}
     prompt = prompts.get(id_key(entry.response.item), "")
     original, prevalence = number_of(store, entry.duplicate_of), store.fact(Fact.PREVALENCE)
-    evidence = ResponseEvidence(number, entry, size, original, prompt, prevalence, _partners(store, number))
+    partners = _partners(store, number, entry.response)
+    evidence = ResponseEvidence(number, entry, size, original, prompt, prevalence, partners)
     if entry.result is None or entry.result.status is Status.SCRIPTED:
         return evidence
     if entry.result.status is Status.SHARED:
@@ -194,17 +197,21 @@ def _as_other(source: Source, response: Response) -> OtherText:
     )
 
 
-def _partners(store: Store, number: int) -> tuple[NamedPartner, ...]:
+def _partners(store: Store, number: int, response: Response) -> tuple[NamedPartner, ...]:
     kinds = dict(partners_of(store, number))
     query = f"""SELECT id, coalesce(json_extract(extra, '$.student_name'), nullif(speaker, ''), id), item,
-                       number, ''
+                       number, extra
                 FROM responses JOIN texts USING (number) WHERE id IN {LISTED}
                 UNION ALL SELECT id, iif(speaker = id, response_id, speaker), item, NULL, run
                 FROM earlier WHERE id IN {LISTED}"""
     rows = store.execute(query, list(kinds), list(kinds))
-    return tuple(
-        NamedPartner(id, kinds[id], name, item, at, Path(run).name) for id, name, item, at, run in rows
-    )
+    own = cell_under(response.extra, SITTING)
+    partners = []
+    for id, name, item, at, where in rows:
+        sitting = cell_under(json.loads(where), SITTING) if at else Path(where).name
+        is_own = at and id_key(sitting) == id_key(own)
+        partners.append(NamedPartner(id, kinds[id], name, item, at, "" if is_own else sitting))
+    return tuple(partners)
 
 
 def _against_speakers(store: Store, evidence: ResponseEvidence) -> ResponseEvidence:

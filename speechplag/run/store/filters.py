@@ -33,6 +33,8 @@ class Filters(BaseModel, frozen=True):
     #: One of the input's own columns, and what it must hold. Without a column, any may hold it.
     column: str = ""
     value: str = ""
+    #: The number of one of a person's responses, to keep to that person.
+    candidate: int = Field(default=0, ge=0, lt=2**63)
     #: "waiting" is what still needs the viewer, and "own" is what they have judged.
     decided: Literal["", "waiting", "own", "no", "yes", "rated", "final"] = ""
     search: str = Field(default="", max_length=300)
@@ -115,6 +117,9 @@ def narrowing(store: Store, filters: Filters, by_name: bool, viewer: Viewer) -> 
         condition &= Condition(f"NOT {_probing(_DECIDED['yes']).sql}")
     elif filters.decided:
         condition &= _among(store, _DECIDED[filters.decided])
+    if by_name and filters.candidate:
+        theirs = "SELECT number FROM responses WHERE person = (SELECT person FROM responses WHERE number = ?)"
+        condition &= Condition(f"number IN {LISTED}", (store.column(theirs, filters.candidate),))
     if by_name and (value := filters.value.strip()):
         columns = [filters.column] if filters.column else store.list_fact(Fact.EXTRA_COLUMNS)
         holding = f"SELECT response FROM cells WHERE name IN ({', '.join('?' * len(columns))}) AND value = ?"
