@@ -275,7 +275,7 @@ class Detector:
 def _as_sources(sources: PathLike | Frame | Mapping[str, str] | Iterable[Source] | None) -> list[Source]:
     if isinstance(sources, str | os.PathLike | Frame):
         return read_sources(sources)
-    if isinstance(sources, Mapping):
+    if hasattr(sources, "items"):  # A mapping, or a pandas Series.
         return [Source(str(name), text) for name, text in sources.items()]
     records = list(sources or ())
     if not all(isinstance(record, Source) for record in records):
@@ -294,7 +294,8 @@ def _as_responses(inputs: Iterable[Response | PathLike] | Frame, unpack_to: Path
 def _as_items(items: PathLike | Frame | Mapping[str, str | Item] | None) -> dict[str, Item]:
     if isinstance(items, str | os.PathLike | Frame):
         return read_items(items)
-    return {str(name): Item(item) if isinstance(item, str) else item for name, item in (items or {}).items()}
+    given = () if items is None else items.items()
+    return {str(name): Item(item) if isinstance(item, str) else item for name, item in given}
 
 
 def _sample(responses: Sequence[Response], size: int) -> list[Response]:

@@ -90,6 +90,14 @@ def test_a_run_takes_data_frames_and_remembers_them(tmp_path, answers):
         run.score(tmp_path / "run", pd.DataFrame({"id": ["d"], "transcript": [OWN]}))
 
 
+def test_a_column_can_stand_for_a_mapping_and_a_string_for_a_path(tmp_path, detector, answers):
+    bank, items = pd.read_csv(BANK, index_col="id").text, pd.read_csv(ITEMS, index_col="item").text
+    assert Detector(bank, items=items).check_text(RECITED).source == detector.check_text(RECITED).source != ""
+    settings = run.RunSettings(sources=str(BANK), items=str(ITEMS), model="tree")
+    assert run.score(tmp_path / "run", answers, settings=settings).counts["flagged"] == 1
+    assert run.RunSettings(against="january").against == (Path("january"),)
+
+
 def test_a_run_that_cannot_start_leaves_no_copy_of_its_bank(tmp_path, answers):
     with pytest.raises(SpeechplagError, match="no 'id' column"):
         run.score(tmp_path / "run", answers[["transcript"]], settings=run.RunSettings(pd.read_csv(BANK)))

@@ -27,6 +27,14 @@ class RunSettings:
     prevalence: float | None = None
     xlsx: bool = False
 
+    def __post_init__(self) -> None:
+        # A notebook's user types paths as strings.
+        for name in ("sources", "items", "model"):
+            if isinstance(path := getattr(self, name), str):
+                object.__setattr__(self, name, Path(path) if path else None)
+        past = [self.against] if isinstance(self.against, str | Path) else self.against
+        object.__setattr__(self, "against", tuple(map(Path, past)))
+
     @property
     def files(self) -> dict[str, Path]:
         """The files that the detector is made from, by what a message calls them."""
