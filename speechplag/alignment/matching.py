@@ -103,11 +103,15 @@ def _part_most_like(utterance: Utterance, codes: Codes) -> slice:
     return slice(max(0, middle - SEARCH.max_traced_words // 2), middle + SEARCH.max_traced_words // 2)
 
 
-def match_window(utterance: Utterance, index: InvertedIndex, window: int) -> Match:
+def _around(utterance: Utterance, index: InvertedIndex, window: int) -> tuple[int, int]:
+    """A long answer may range over more of a long text than one window holds."""
     text, start, end = index.windows[window]
-    # A long answer may range over more of a long text than one window holds.
     margin = min(2 * len(utterance.codes), SEARCH.window)
-    start, end = max(start - margin, index.bounds[text]), min(end + margin, index.bounds[text + 1])
+    return max(start - margin, index.bounds[text]), min(end + margin, index.bounds[text + 1])
+
+
+def match_window(utterance: Utterance, index: InvertedIndex, window: int) -> Match:
+    text, (start, end) = index.windows[window, 0], _around(utterance, index, window)
     match = align(utterance, index.codes[start:end])
     match.place[match.place >= 0] += start - index.bounds[text]
     return replace(match, text=int(text))
@@ -115,9 +119,19 @@ def match_window(utterance: Utterance, index: InvertedIndex, window: int) -> Mat
 
 def upper_bounds(utterance: Utterance, index: InvertedIndex, windows: Integers) -> Floats:
     """The most bits that each window can earn. Far cheaper than a match, and enough to dismiss most."""
-    return _upper_bounds(
-        utterance.codes, utterance.odds, index.codes, index.windows, windows, _NO_CAPS, USUAL
-    )
+
+    def bounds(part: slice, windows: Integers) -> Floats:
+        codes, odds = utterance.codes[part], utterance.odds[part]
+        return _upper_bounds(codes, odds, index.codes, index.windows, windows, _NO_CAPS, USUAL)
+
+    if len(utterance.codes) <= SEARCH.max_traced_words:
+        return bounds(slice(None), windows)
+    # A long response has more windows too, so each is bounded by just the part that a match would trace.
+    bits = np.zeros(len(windows))
+    for k in np.flatnonzero(windows >= 0):
+        start, end = _around(utterance, index, windows[k])
+        [bits[k]] = bounds(_part_most_like(utterance, index.codes[start:end]), windows[k : k + 1])
+    return bits
 
 
 def all_matches(
