@@ -57,6 +57,11 @@ class Clusterer:
                 taken.update(group.members)
                 yield group
 
+    def newcomers(self, words: list[str], members: list[int], taken: set[int]) -> Group:
+        """Those outside every cluster who follow a text that stays as it is. `taken` has its members too."""
+        linked = {other for row in members for other in self.graph.get(row, ())}
+        return Group(words, self._followers(words, members, taken, linked))
+
     def _grow(self, seed: int, taken: set[int]) -> Group | None:
         links = self.graph.get(seed, {})
         members = [seed, *sorted(set(links) - taken, key=lambda row: -links[row])]
@@ -67,7 +72,7 @@ class Clusterer:
             words = rebuild(
                 words, [self.utterance(row) for row in self.roster.distinct(members)[: CLUSTERING.max_voters]]
             )
-            found = self._followers(words, members, taken) if words else {}
+            found = self._followers(words, members, taken, set(members)) if words else {}
             if len(self.roster.distinct(found)) < 2:
                 break
             group = Group(words, found)
@@ -88,11 +93,13 @@ class Clusterer:
                 start = max(0, strongest - CLUSTERING.max_text // 2)
         return utterance.tokens.words[start : start + CLUSTERING.max_text]
 
-    def _followers(self, words: list[str], members: list[int], taken: set[int]) -> dict[int, Match]:
+    def _followers(
+        self, words: list[str], members: list[int], taken: set[int], likely: set[int]
+    ) -> dict[int, Match]:
         codes, needed = encode(words), CLUSTERING.join_bits + self.index.chance_bits
         items, known = {self.roster.items[row] for row in members}, set(members)
         people = {self.roster.people[row] for row in members}
-        waiting = (candidates_for(words, self.index) | known) - taken
+        waiting = (candidates_for(words, self.index) | likely) - taken
         seen, found = set(waiting), {}
         while waiting:
             row = waiting.pop()

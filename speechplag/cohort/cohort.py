@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from speechplag.alignment.index import InvertedIndex
 from speechplag.alignment.prompt_mask import PromptMask
 from speechplag.alignment.voices import own_text
 from speechplag.cohort import state as stored
 from speechplag.cohort.clustering import Clusterer, Graph, candidates_for, graph_of
-from speechplag.cohort.config import TASK_TEXT
+from speechplag.cohort.config import CLUSTERING, TASK_TEXT
 from speechplag.cohort.links import find_links, for_linking
 from speechplag.cohort.members import describe
 from speechplag.cohort.roster import Roster
@@ -23,12 +25,30 @@ from speechplag.text.encoding import Codes, Packed, encode
 LookUp = Callable[[int], tuple[Response, Utterance]]
 
 _CHUNK = 1000
+#: All rows are indexed afresh once the later ones are this many, and this share of the rest.
+_MOST_LATER, _LATER_SHARE = 2000, 1 / 16
+
+
+class Revision(NamedTuple):
+    """What an update did to the cohort. Any other cluster that is still there is as it was."""
+
+    grown: list[Cluster]
+    #: Each holds only the members who are new to it.
+    joined: list[Cluster]
+    #: Whether `Cohort.indexed` has changed.
+    reindexed: bool = False
 
 
 class Cohort:
     """The responses of a run, compared with each other.
 
     Only new responses are searched for, and only the clusters that they touch are grown again.
+
+    Args:
+        items: The tasks, whose words link nobody.
+        background: What is common phrasing.
+        state: From `to_bytes`. The members of its clusters come back without their passages.
+        indexed: What `indexed` was then.
     """
 
     def __init__(
@@ -37,10 +57,15 @@ class Cohort:
         items: Mapping[str, Item] | None = None,
         background: Background | None = None,
         state: bytes | None = None,
+        indexed: stored.IndexedRows | None = None,
     ) -> None:
         self._prompts = PromptMask(items or {})
         self._background = background
         self._roster, self._findings = stored.load(state) if state else (Roster(), stored.Findings())
+        #: The first rows of a large cohort, which `to_bytes` leaves out.
+        self.indexed = indexed
+        if indexed:
+            self._roster = indexed.roster.followed_by(self._roster)
 
     @property
     def clusters(self) -> tuple[Cluster, ...]:
@@ -55,7 +80,20 @@ class Cohort:
         return len(set(self._roster.people))
 
     def to_bytes(self) -> bytes:
-        return stored.dump(self._roster, self._findings)
+        return stored.dump(self._roster.after(self._indexed_count), self._findings)
+
+    @property
+    def _indexed_count(self) -> int:
+        return len(self.indexed.roster.ids) if self.indexed else 0
+
+    def _index(self) -> InvertedIndex:
+        texts, count = self._roster.texts, self._indexed_count
+        if len(self._roster.ids) - count <= max(_MOST_LATER, _LATER_SHARE * count):
+            return self.indexed.search.extended(texts) if self.indexed else InvertedIndex.of(texts)
+        # The old one goes first, because each may be most of the memory in use.
+        self.indexed = None
+        self.indexed = stored.IndexedRows(self._roster, InvertedIndex.of(texts))
+        return self.indexed.search
 
     def update(
         self,
@@ -64,7 +102,7 @@ class Cohort:
         removed: Iterable[str] = (),
         fetch: Callable[[Sequence[str]], Sequence[Response]] | None = None,
         earlier: Sequence[Response] = (),
-    ) -> None:
+    ) -> Revision:
         """Take in new or changed responses, and drop the `removed` ids.
 
         `earlier` responses are from past sittings: others are matched against them, but they are not
@@ -77,6 +115,9 @@ class Cohort:
             id_key(r.item) for r in added
         }
         had_others = len(self._roster.ids) > len(gone)
+        was_indexed = self._indexed_count
+        if is_index_stale := any(self._roster.rows[name] < was_indexed for name in gone):
+            self.indexed = None
         roster = self._roster = self._roster.without(gone).extended(
             [*(_entry(r, earlier=True) for r in earlier), *(_entry(r, earlier=False) for r in added)]
         )
@@ -93,14 +134,15 @@ class Cohort:
 
         findings = self._findings
         findings.links = [link for link in findings.links if gone.isdisjoint(link[:2])]
-        index = InvertedIndex.of(roster.texts)
+        index = self._index()
         # Responses already here were searched for before these past sittings were known.
         searched = [row for row, past in enumerate(roster.earlier) if not past] if earlier else None
         touched = self._link(searched or [roster.rows[r.id] for r in added], index, look_up)
         if had_others and given:
             touched |= self._members_echoed_by([roster.rows[name] for name in given])
-        self._regrow(touched, gone, index, look_up, look_up_timed)
+        revision = self._regrow(touched, gone, len(given), index, look_up, look_up_timed)
         self._spot_task_text(items, look_up)
+        return revision._replace(reindexed=is_index_stale or self._indexed_count != was_indexed)
 
     def _link(self, rows: list[int], index: InvertedIndex, look_up: LookUp) -> set[int]:
         ids, touched = self._roster.ids, set()
@@ -121,21 +163,38 @@ class Cohort:
         return {self._roster.rows[m.id] for m in cluster.members if m.id in self._roster.rows}
 
     def _regrow(
-        self, touched: set[int], gone: set[str], index: InvertedIndex, look_up: LookUp, look_up_timed: LookUp
-    ) -> None:
+        self,
+        touched: set[int],
+        gone: set[str],
+        arrivals: int,
+        index: InvertedIndex,
+        look_up: LookUp,
+        look_up_timed: LookUp,
+    ) -> Revision:
         findings, roster = self._findings, self._roster
-        graph: Graph = graph_of(findings.links, roster)
-        kept, seeds = [], set(touched)
+        kept, crowds, seeds = [], [], set(touched)
         old_names: dict[int, str] = {}
         for cluster in findings.clusters:
-            if touched.isdisjoint(self._rows_of(cluster)) and gone.isdisjoint(m.id for m in cluster.members):
+            rows, is_whole = self._rows_of(cluster), gone.isdisjoint(member.id for member in cluster.members)
+            if is_whole and touched.isdisjoint(rows):
                 kept.append(cluster)
+            elif is_whole and len(rows) >= max(CLUSTERING.settled_size, arrivals):
+                crowds.append(cluster)
             else:
-                seeds |= self._rows_of(cluster)
-                old_names |= dict.fromkeys(self._rows_of(cluster), cluster.id)
-        taken = {row for cluster in kept for row in self._rows_of(cluster)}
-        used = {cluster.id for cluster in kept}
-        for group in Clusterer(roster, index, graph, lambda row: look_up(row)[1]).groups(seeds, taken):
+                seeds |= rows
+                old_names |= dict.fromkeys(rows, cluster.id)
+        taken = {row for cluster in kept + crowds for row in self._rows_of(cluster)}
+        used = {cluster.id for cluster in kept + crowds}
+        graph: Graph = graph_of(findings.links, roster)
+        clusterer, revision = Clusterer(roster, index, graph, lambda row: look_up(row)[1]), Revision([], [])
+        for crowd in crowds:
+            members = [roster.rows[member.id] for member in crowd.members]
+            if (group := clusterer.newcomers(crowd.text.split(" "), members, taken)).members:
+                taken.update(group.members)
+                revision.joined.append(describe(crowd.id, group, roster, look_up_timed, members))
+                crowd = replace(crowd, members=crowd.members + revision.joined[-1].members)
+            kept.append(crowd)
+        for group in clusterer.groups(seeds - taken, taken):
             heirs = Counter(old_names[row] for row in group.members if row in old_names)
             name = next((n for n, _ in heirs.most_common() if n not in used), f"c{findings.names_given + 1}")
             cluster = describe(name, group, roster, look_up_timed)
@@ -143,8 +202,9 @@ class Cohort:
             if len(roster.distinct(rows)) >= 2 and not all(roster.earlier[row] for row in rows):
                 findings.names_given += name not in heirs
                 used.add(name)
-                kept.append(cluster)
-        findings.clusters = sorted(kept, key=lambda cluster: (-len(cluster.members), cluster.id))
+                revision.grown.append(cluster)
+        findings.clusters = sorted(kept + revision.grown, key=lambda each: (-len(each.members), each.id))
+        return revision
 
     def _spot_task_text(self, items: set[str], look_up: LookUp) -> None:
         """Look at these items again. What a cluster's members say is its text, and not the task's."""

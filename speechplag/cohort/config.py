@@ -59,6 +59,8 @@ class ClusteringConfig:
     #: Partners are sought among the strongest members, so that a crowd costs no more each than a pair.
     max_partners: int = 30
     max_voters: int = 24
+    #: From this size, a few more members tell nothing new of a cluster's text, and so only join it.
+    settled_size: int = 200
     voting_rounds: int = 4
     #: A canned answer is a few minutes of speech at most, and alignment costs the product of two lengths.
     max_text: int = 800

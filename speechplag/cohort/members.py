@@ -1,6 +1,6 @@
 """The evidence for each member of a group: its passages against the common text and another member."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
 from speechplag.alignment.config import SEARCH
@@ -17,11 +17,16 @@ from speechplag.text.encoding import Packed
 
 
 def describe(
-    name: str, group: Group, roster: Roster, look_up: Callable[[int], tuple[Response, Utterance]]
+    name: str,
+    group: Group,
+    roster: Roster,
+    look_up: Callable[[int], tuple[Response, Utterance]],
+    joined: Sequence[int] = (),
 ) -> Cluster:
+    """If the group only joins others, `joined` are their rows, strongest first, and its partners."""
     text = " ".join(group.words)
     tokens = _as_written(group.words)
-    rows = roster.distinct(group.members)[: CLUSTERING.max_partners]
+    rows = roster.distinct(joined or group.members)[: CLUSTERING.max_partners]
     partners, spoken_by = [look_up(row) for row in rows], roster.speakers.of_texts
     index = InvertedIndex.of(Packed.of(utterance.codes for _, utterance in partners))
     members = []

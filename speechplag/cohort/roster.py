@@ -61,15 +61,18 @@ class Roster:
         if not entries:
             return self
         ids, people, items, earlier, codes = zip(*entries, strict=True)
-        more = Packed.of(codes)
+        return self.followed_by(Roster(list(ids), list(people), list(items), list(earlier), Packed.of(codes)))
+
+    def followed_by(self, more: Roster) -> Roster:
         texts = Packed(
-            np.concatenate([self.texts.codes, more.codes]),
-            np.concatenate([self.texts.bounds, more.bounds[1:] + self.texts.bounds[-1]]),
+            np.concatenate([self.texts.codes, more.texts.codes]),
+            np.concatenate([self.texts.bounds, more.texts.bounds[1:] + self.texts.bounds[-1]]),
         )
-        return Roster(
-            [*self.ids, *ids],
-            [*self.people, *people],
-            [*self.items, *items],
-            [*self.earlier, *earlier],
-            texts,
-        )
+        lists = (self.ids + more.ids, self.people + more.people, self.items + more.items)
+        return Roster(*lists, self.earlier + more.earlier, texts)
+
+    def after(self, count: int) -> Roster:
+        """All but the first `count` rows."""
+        bounds = self.texts.bounds[count:]
+        texts = Packed(self.texts.codes[bounds[0] :], bounds - bounds[0])
+        return Roster(self.ids[count:], self.people[count:], self.items[count:], self.earlier[count:], texts)

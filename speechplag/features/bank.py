@@ -22,7 +22,7 @@ from speechplag.text import Tokens, tokenize
 from speechplag.text.encoding import Codes, Integers, Packed, encode
 from speechplag.version import __version__
 
-_INDEX_FORMAT = 1
+_INDEX_FORMAT = 2
 #: Up to this many sources the paper's features are exact maxima; beyond, maxima over a shortlist.
 EXACT_UP_TO = 1000
 _PAPER_SHORTLIST = 32

@@ -53,12 +53,16 @@ def rewrite(
     last: Edition | None,
     changed: Iterable[int],
     cursor: int,
+    basis: str = "",
 ) -> Edition:
-    """Write the same bytes as `write_table` would. `changed` are the rows that differ since `last`."""
+    """Write the same bytes as `write_table` would.
+
+    `changed` are the rows that differ since `last`. With another `basis` than it had, any row may.
+    """
     heading = next(csv_lines(header, []))
     order = np.array(numbers, np.uint32)
     with atomic_write(path) as partial, partial.open("wb") as out, ExitStack() as stack:
-        old = stack.enter_context(path.open("rb")) if last and last.stamp == _stamp(path) else None
+        old = stack.enter_context(path.open("rb")) if last and last.stamp == basis + _stamp(path) else None
         starts, lengths = np.full(len(order), -1), np.zeros(len(order), np.uint32)
         if last and old and old.read(len(heading)) == heading:
             starts, lengths = _places(last, len(heading), order, changed)
@@ -72,7 +76,7 @@ def rewrite(
                 _copy(old, out, int(starts[first]), int(lengths[first:end].sum()))
             else:
                 lengths[first] = out.write(next(fresh))
-    return Edition(_stamp(path), cursor, order, lengths)
+    return Edition(basis + _stamp(path), cursor, order, lengths)
 
 
 def _places(

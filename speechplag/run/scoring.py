@@ -17,7 +17,7 @@ from speechplag.listening import listen, listening_key, prepare_to_listen
 from speechplag.run.frames import frame_origin, kept_as_tables
 from speechplag.run.progress import SCORING, Progress, unreported
 from speechplag.run.settings import RunSettings
-from speechplag.run.steps import cluster, configure, detect, status, tables, transcribe
+from speechplag.run.steps import calibrate, cluster, configure, detect, status, tables, transcribe
 from speechplag.run.steps.duplicates import mark_duplicates
 from speechplag.run.steps.intake import add, discard_unused_audio, note_skipped
 from speechplag.run.store import Store, allowances, erasure, past_runs, stages
@@ -58,6 +58,7 @@ class Scorer:
         self.store = store
         self._loaded: configure.LoadedDetector | None = None
         self._cohort = cluster.StoredCohort(store)
+        self._background: object = None
 
     def score(
         self,
@@ -129,6 +130,8 @@ class Scorer:
                 rescored = 0
                 if unscored:
                     progress(SCORING, 0, len(unscored))
+                    # It stays loaded only while someone holds it.
+                    self._background = calibrate.stored_background(store)
                     mark_duplicates(store, unscored, past)
                     rescored = detect.check_all(store, loaded.detector, unscored, loaded.key, progress)
             if settings.cohort:

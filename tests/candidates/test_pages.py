@@ -174,6 +174,9 @@ def test_past_findings_follow_the_past_run(january, february):
     rule_on(january, f"{RETAKER}/hobby", "plagiarized")
     age()
     assert past_of(february, RETAKER) == [("january", ["hobby"], False)]
+    with run.Store(february) as store:
+        run.export(store)
+    assert [each["past_findings"] for each in by_speaker(february).values()].count("january") == 1
     with run.Store(january) as store:
         decide_about(store, "quux-h1", "supervisor", Verdict.PLAGIARIZED, DecisionReason.RECITED)
         assert past_of(february, RETAKER) == [("january", ["hobby"], True)]

@@ -156,10 +156,10 @@ def test_removing_a_speaker_leaves_no_trace_of_them():
         Response("secret-id", transcript=LIGHTHOUSE.replace("ginger", "zanzibar")),
     ]
     cohort = compared(batch)
-    assert b"zanzibar" in cohort.to_bytes()
+    assert b"secret-id" in cohort.to_bytes() and "zanzibar" in repr(cohort.clusters)
     cohort.update([], removed=["secret-id", "never-known"], fetch=fetching(batch[:2]))
     assert members(cohort) == [["r0", "r1"]]
-    assert b"zanzibar" not in cohort.to_bytes()
+    assert b"zanzibar" not in cohort.to_bytes() and "zanzibar" not in repr(cohort.clusters)
     assert b"secret-id" not in cohort.to_bytes()
     cohort.update([], removed=["r1"], fetch=fetching(batch[:1]))
     assert b"lighthouse" not in cohort.to_bytes()

@@ -54,6 +54,8 @@ def test_every_kind_of_change_reaches_the_tables(tmp_path):
         with Store(out) as store:
             assert not tables.are_stale(store)
             export(store)
+            write_table(tmp_path / "whole.csv", *tables.candidates_table(store))
+        assert (tmp_path / "whole.csv").read_bytes() == copied[out / "candidates.csv"]
         assert {path: path.read_bytes() for path in out.glob("*.csv")} == copied
 
     out = score(tmp_path, [*honest_rows(22), row("a", CANNED, centre="north")])
@@ -61,6 +63,8 @@ def test_every_kind_of_change_reaches_the_tables(tmp_path):
         ([row("b", CANNED[40:], Centre="south")], ()),
         ([row("c", CANNED)], ()),
         ([row("a", CANNED, centre="west", label="1", form="B", speaker="P-A")], ()),
+        ([row("e", speaker="p-h002"), row("h003", speaker="p-h002")], ()),
+        ([row("e", speaker="p-h004")], ()),
         ([row("h001")], ("--review-budget", "9")),
         ([row("c", honest("corrected"))], ("--no-cohort",)),
         ([row("d", room="7")], ("--sources", BANK)),

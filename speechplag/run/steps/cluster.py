@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from speechplag.records import Response
 from speechplag.run.progress import COMPARING, Progress
 from speechplag.run.steps.calibrate import stored_background, words_only
-from speechplag.run.store import Store, clusters, past_runs, stages
+from speechplag.run.store import Store, clusters, cohort_index, past_runs, stages
 from speechplag.run.store.facts import Fact
 
 if TYPE_CHECKING:
-    from speechplag.cohort.cohort import Cohort
+    from speechplag.cohort.cohort import Cohort, Revision
 
 
 class StoredCohort:
@@ -36,12 +36,12 @@ class StoredCohort:
         removed = [row["id"] for row in waiting if row["in_cohort"] and not row["eligible"]]
         # An empty digest marks a row that can be fetched, but that the stored cohort does not have yet.
         past_runs.save(store, [row._replace(digest="") for row in arrived])
-        cohort = self._updated(added, removed + gone, [row.id for row in arrived])
+        updated = self._updated(added, removed + gone, [row.id for row in arrived])
         with store.transaction():
             past_runs.drop(store, gone)
             past_runs.save(store, arrived)
             stages.compared(store, waiting)
-            self._save(cohort)
+            self._save(*updated)
         progress(COMPARING, len(waiting), len(waiting))
 
     def drop_changed(self) -> None:
@@ -49,7 +49,7 @@ class StoredCohort:
         with self._store.transaction():
             if changed := stages.drop_unclustered_changes(self._store):
                 gone = past_runs.drop_outdated(self._store)
-                self._save(self._updated([], [*changed, *gone], []))
+                self._save(*self._updated([], [*changed, *gone], []))
 
     def remove(self, ids: Sequence[str]) -> None:
         """Take responses out of the cohort, and rebuild the texts that they had a part in."""
@@ -57,21 +57,29 @@ class StoredCohort:
         if store.fact(Fact.COHORT_EDITION):
             # A response that has changed or gone since can no longer be fetched as the cohort knows it.
             stale = [*stages.drop_unclustered_changes(store), *past_runs.drop_outdated(store)]
-            self._save(self._updated([], [*ids, *stale], []))
+            self._save(*self._updated([], [*ids, *stale], []))
 
-    def _updated(self, added: Sequence[str], removed: Sequence[str], earlier: Sequence[str]) -> Cohort:
-        from speechplag.cohort.cohort import Cohort
-
+    def _updated(
+        self, added: Sequence[str], removed: Sequence[str], earlier: Sequence[str]
+    ) -> tuple[Cohort, Revision]:
         store, cohort = self._store, self._cohort
         if cohort is None or self._edition != self._stored_edition():
-            state = store.fact(Fact.COHORT)
-            cohort = Cohort(items=store.items, background=stored_background(store), state=state)
+            cohort = self._loaded()
         # An update that fails halfway must not be built upon.
         self._cohort = self._edition = None
-        cohort.update(
+        revision = cohort.update(
             self._texts(added), removed=removed, fetch=store.responses, earlier=self._texts(earlier)
         )
-        return cohort
+        return cohort, revision
+
+    def _loaded(self) -> Cohort:
+        from speechplag.cohort.cohort import Cohort
+        from speechplag.cohort.state import IndexedRows
+
+        store, arrays = self._store, cohort_index.load(self._store)
+        indexed = IndexedRows.from_arrays(arrays) if arrays else None
+        state = store.fact(Fact.COHORT)
+        return Cohort(items=store.items, background=stored_background(store), state=state, indexed=indexed)
 
     def _texts(self, ids: Sequence[str]) -> list[Response]:
         return [words_only(response) for page in self._store.pages(ids) for response in page]
@@ -80,13 +88,17 @@ class StoredCohort:
         names = (Fact.COHORT_EDITION, Fact.ITEMS, Fact.BACKGROUND_SIGNATURE)
         return [self._store.fact(name) for name in names]
 
-    def _save(self, cohort: Cohort) -> None:
+    def _save(self, cohort: Cohort, revision: Revision) -> None:
         store = self._store
         if ((store.fact(Fact.COHORT_SPEAKERS) or 0) >= 2) != (cohort.speakers >= 2):
             stages.company_changed(store)
         store.set_fact(Fact.COHORT, cohort.to_bytes())
+        if revision.reindexed:
+            cohort_index.save(store, cohort.indexed.to_arrays() if cohort.indexed else {})
         store.set_fact(Fact.COHORT_EDITION, secrets.token_hex(8))
         store.set_fact(Fact.COHORT_SPEAKERS, cohort.speakers)
         store.set_fact(Fact.TASK_TEXTS, [astuple(task) for task in cohort.task_texts])
-        clusters.save(store, cohort.clusters)
+        clusters.save(store, revision.grown, {cluster.id for cluster in cohort.clusters})
+        for newcomers in revision.joined:
+            clusters.join(store, newcomers)
         self._cohort, self._edition = cohort, self._stored_edition()

@@ -6,6 +6,7 @@ import sqlite3
 from speechplag.reasons import with_other_voice
 from speechplag.records import Status
 from speechplag.run.store import Store, partners, results, stages
+from speechplag.run.store.clusters import MOST_COUNTED
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.partners import Sharing
 from speechplag.run.store.rows import NO_BANK, PENDING
@@ -23,8 +24,6 @@ _BANDS = {
 }
 _HALF_STRENGTH_BITS = 100
 _ROWS_A_TRANSACTION = 2000
-#: Beyond this, one more speaker in a cluster does not change the reason of all the others.
-_MOST_COUNTED = 100
 _NOTHING_SHARED = "no wording is shared with other speakers; there was no bank to compare with"
 
 
@@ -64,7 +63,7 @@ def _status_and_reason(
 def _sharing(kinds: set[Sharing], speakers: int) -> str:
     """It names no one, because raters and the candidate read it."""
     others = max(1, speakers - 1)
-    count = f"more than {_MOST_COUNTED}" if others > _MOST_COUNTED else others
+    count = f"more than {MOST_COUNTED}" if others > MOST_COUNTED else others
     clauses = {
         Sharing.RECORDING: "the same recording was handed in under another speaker's name",
         Sharing.WORDING: f"shares wording with {count} other speaker{'s' * (others > 1)}",

@@ -1,16 +1,17 @@
 """The tables that a run leaves for people: results, features, candidates and, when asked for, a workbook."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from speechplag.errors import RunError
 from speechplag.io.private import is_scratch
 from speechplag.io.writing import write_table
-from speechplag.run.incremental_csv import Edition, Rows, csv_lines, rewrite
-from speechplag.run.store import FILE_NAME, Store, candidate_table, changes, class_list, exports
+from speechplag.run.incremental_csv import Edition, csv_lines, rewrite
+from speechplag.run.store import FILE_NAME, Store, candidate_table, candidates, changes, class_list, exports
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.own_columns import own_columns
+from speechplag.run.store.past_findings import PastFindings
 
 _TABLES = RESULTS, FEATURES, WORKBOOK = "results.csv", "features.csv", "results.xlsx"
 CANDIDATES = "candidates.csv"
@@ -38,7 +39,7 @@ def export(store: Store) -> None:
         with store.transaction():
             store.set_fact(Fact.EXPORTED, cursor)
             for fact, edition in editions.items():
-                store.set_fact(fact, edition.to_bytes())
+                store.set_fact(fact, edition and edition.to_bytes())
 
 
 def are_stale(store: Store) -> bool:
@@ -46,35 +47,59 @@ def are_stale(store: Store) -> bool:
     return not store.read_only and (store.fact(Fact.EXPORTED) or 0) != changes.latest(store)
 
 
-def _write_all(store: Store) -> dict[Fact, Edition]:
-    def write(name: str, fact: Fact, header: Sequence[str], numbers: list[int], rows: Rows) -> None:
-        last = Edition.from_bytes(stored) if (stored := store.fact(fact)) else None
-        changed = changes.since(store, last.cursor) if last else ()
-        editions[fact] = rewrite(
-            store.folder / name, header, numbers, rows, last, changed, changes.latest(store)
-        )
-
-    editions: dict[Fact, Edition] = {}
-    numbers, own = exports.strongest_first(store), own_columns(store, exports.COLUMNS)
-    header = [*exports.COLUMNS, *own.values()]
-    write(RESULTS, Fact.RESULTS_EDITION, header, numbers, partial(exports.result_rows, store, list(own)))
+def _write_all(store: Store) -> dict[Fact, Edition | None]:
+    numbers = exports.strongest_first(store)
+    editions = {
+        Fact.RESULTS_EDITION: _write_results(store, numbers),
+        Fact.FEATURES_EDITION: _write_features(store, sorted(numbers)),
+        Fact.CANDIDATES_EDITION: _write_candidates(store),
+    }
     # A workbook from an earlier call would otherwise go stale.
     if store.settings.xlsx or (store.folder / WORKBOOK).exists():
         write_table(store.folder / WORKBOOK, *result_table(store))
-    names = store.list_fact(Fact.FEATURE_NAMES)
-    rows = partial(exports.feature_rows, store, names)
-    write(FEATURES, Fact.FEATURES_EDITION, ["id", *names], sorted(numbers), rows)
-    if not is_users(store.folder / CANDIDATES):
-        write_table(store.folder / CANDIDATES, *candidates_table(store))
     return editions
 
 
-def is_users(candidates: Path) -> bool:
+def _last(store: Store, fact: Fact) -> tuple[Edition | None, list[int]]:
+    """A table's last edition, and the responses that have changed since."""
+    if (stored := store.fact(fact)) is None:
+        return None, []
+    last = Edition.from_bytes(stored)
+    return last, list(changes.since(store, last.cursor))
+
+
+def _write_results(store: Store, numbers: list[int]) -> Edition:
+    own = own_columns(store, exports.COLUMNS)
+    header, rows = [*exports.COLUMNS, *own.values()], partial(exports.result_rows, store, list(own))
+    last, changed = _last(store, Fact.RESULTS_EDITION)
+    return rewrite(store.folder / RESULTS, header, numbers, rows, last, changed, changes.latest(store))
+
+
+def _write_features(store: Store, numbers: list[int]) -> Edition:
+    names = store.list_fact(Fact.FEATURE_NAMES)
+    header, rows = ["id", *names], partial(exports.feature_rows, store, names)
+    last, changed = _last(store, Fact.FEATURES_EDITION)
+    return rewrite(store.folder / FEATURES, header, numbers, rows, last, changed, changes.latest(store))
+
+
+def _write_candidates(store: Store) -> Edition | None:
+    path, (header, _) = store.folder / CANDIDATES, candidates_table(store)
+    if is_users(path):
+        return None
+    # What is decided in a past run changes these rows too, and this run is not told.
+    basis = PastFindings(store).digest()
+    numbers, rows = candidates.numbers_of_everyone(store), partial(candidate_table.candidate_rows, store)
+    last, changed = _last(store, Fact.CANDIDATES_EDITION)
+    affected = candidates.affected_by(store, changed)
+    return rewrite(path, header, numbers, rows, last, affected, changes.latest(store), basis)
+
+
+def is_users(path: Path) -> bool:
     """Whether a run's candidates.csv is someone's own list. The first release left that name free."""
-    if not candidates.is_file():
+    if not path.is_file():
         return False
     ours = next(csv_lines(candidate_table.COLUMNS[:3], [])).rstrip()
-    with candidates.open("rb") as file:
+    with path.open("rb") as file:
         return file.read(len(ours)) != ours
 
 

@@ -14,11 +14,17 @@ COLUMNS = (
 _SEPARATOR = "; "
 
 
-def candidate_rows(store: Store) -> Iterator[list[object]]:
-    """`COLUMNS` and then the user's own, a row for each person, strongest first."""
+def candidate_rows(store: Store, numbers: list[int] | None = None) -> Iterator[list[object]]:
+    """`COLUMNS` and then the user's own, a row for each person or those with `numbers`, strongest first."""
     extras = ["form", "group", *store.list_fact(Fact.EXTRA_COLUMNS)]
-    partners, past, details = repeat_partners(store), PastFindings(store), candidates.details(store)
-    for each in candidates.everyone(store):
+    chosen = list(candidates.everyone(store)) if numbers is None else candidates.numbered(store, numbers)
+    people = None if numbers is None else [each.person for each in chosen]
+    partners, past, details = (
+        repeat_partners(store, people),
+        PastFindings(store),
+        candidates.details(store, people),
+    )
+    for each in chosen:
         # Someone may have joined the run since the details were read.
         values = details.get(each.person, {})
         yield [

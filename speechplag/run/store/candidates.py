@@ -112,6 +112,27 @@ def everyone(store: Store) -> Iterator[Candidate]:
     return (Candidate(*row) for row in store.execute(query))
 
 
+def numbers_of_everyone(store: Store) -> list[int]:
+    """Each `Candidate.number`, in the order of `everyone`."""
+    query = f"SELECT {_FIRST_RESPONSE} FROM candidates WHERE {_IN_LIST[CandidateList.ALL]} {_STRONGEST_FIRST}"
+    return store.column(query)
+
+
+def numbered(store: Store, numbers: list[int]) -> list[Candidate]:
+    """Those who gave these responses, strongest first."""
+    people = f"SELECT person FROM responses WHERE number IN {LISTED}"
+    query = f"{_CANDIDATES} WHERE candidates.person IN ({people}) {_STRONGEST_FIRST}"
+    return [Candidate(*row) for row in store.execute(query, numbers)]
+
+
+def affected_by(store: Store, changed: list[int]) -> list[int]:
+    """The numbers of those who gave these responses or unscored ones, or who may have a repeat partner."""
+    query = f"""SELECT {_FIRST_RESPONSE} FROM candidates WHERE became IS NULL AND person IN (
+                    SELECT person FROM responses WHERE number IN {LISTED} OR status = 'pending'
+                    UNION SELECT person FROM candidates WHERE became IS NULL AND matches > 1)"""
+    return store.column(query, changed)
+
+
 def _searched(store: Store, search: str) -> tuple[str, list[object]]:
     if not search.strip():
         return "1", []

@@ -1,7 +1,7 @@
 """A run's clusters, and which source of which bank came from which of them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from speechplag.run.settings import stored_path
 from speechplag.run.store import LISTED, Store, stages
 from speechplag.run.store.rows import TYPED_NAME, digest, passages_to_json, path_cell, source_digest
 
+#: A reason counts other speakers up to here, so that one more in a crowd does not change everyone's.
+MOST_COUNTED = 100
 _BANKED_FROM = f"bank = ? AND EXISTS (SELECT 1 FROM json_each(people) WHERE value IN {LISTED})"
 
 
@@ -29,18 +31,27 @@ class BankedCluster(NamedTuple):
         return source_digest(source) == self.digest
 
 
-def save(store: Store, clusters: Sequence[Cluster]) -> None:
-    """Write only those that have changed."""
+def save(store: Store, grown: Sequence[Cluster], current: Collection[str]) -> None:
+    """Write those that were grown again, if they have changed, and drop those that are not `current`."""
     stored = dict(store.execute("SELECT id, digest FROM clusters").fetchall())
-    current = {cluster.id: _cluster_digest(cluster) for cluster in clusters}
+    digests = {cluster.id: _cluster_digest(cluster) for cluster in grown}
     for id in stored:
-        if stored[id] != current.get(id):
+        if id not in current or stored[id] != digests.get(id, stored[id]):
             stages.cluster_changed(store, id)
             store.execute("DELETE FROM clusters WHERE id = ?", id)
-    for cluster in clusters:
-        if stored.get(cluster.id) != current[cluster.id]:
-            _insert(store, cluster, current[cluster.id])
+    for cluster in grown:
+        if stored.get(cluster.id) != digests[cluster.id]:
+            store.execute("INSERT INTO clusters VALUES (?, ?, 0, 0, '')", cluster.id, cluster.text)
+            _add_members(store, cluster, digests[cluster.id])
             stages.cluster_changed(store, cluster.id)
+
+
+def join(store: Store, newcomers: Cluster) -> None:
+    """Add members to a stored cluster. Where it is too large to be counted out, the others do not change."""
+    speakers = store.value("SELECT speakers FROM clusters WHERE id = ?", newcomers.id)
+    _add_members(store, newcomers, "")
+    only = [member.id for member in newcomers.members] if speakers - 1 > MOST_COUNTED else None
+    stages.cluster_changed(store, newcomers.id, only)
 
 
 def _cluster_digest(cluster: Cluster) -> str:
@@ -51,13 +62,17 @@ def _cluster_digest(cluster: Cluster) -> str:
     return digest(cluster.text, *evidence)
 
 
-def _insert(store: Store, cluster: Cluster, cluster_digest: str) -> None:
-    row = (cluster.id, cluster.text, len(cluster.members), len(speakers_of(store, cluster)), cluster_digest)
-    store.execute("INSERT INTO clusters VALUES (?, ?, ?, ?, ?)", *row)
+def _add_members(store: Store, cluster: Cluster, cluster_digest: str) -> None:
     for member in cluster.members:
         passages = map(passages_to_json, (member.shared, member.common))
         row_start = (cluster.id, member.id, float(member.bits))
         store.execute("INSERT INTO members VALUES (?, ?, ?, ?, ?)", *row_start, *passages)
+    query = """UPDATE clusters SET digest = ?2, (size, speakers) = (
+                   SELECT count(*), count(DISTINCT coalesce(responses.person, earlier.person)) FROM members
+                   LEFT JOIN responses ON responses.id = members.response_id
+                   LEFT JOIN earlier ON earlier.id = members.response_id WHERE members.cluster = ?1)
+               WHERE id = ?1"""
+    store.execute(query, cluster.id, cluster_digest)
 
 
 def speakers_of(store: Store, cluster: Cluster) -> list[str]:

@@ -10,8 +10,8 @@ class Fact(StrEnum):
     SETTINGS, ITEMS, PACKAGE, PREVALENCE = auto(), auto(), auto(), auto()
     #: Lists of the columns of the exported tables.
     EXTRA_COLUMNS, FEATURE_NAMES = auto(), auto()
-    #: The cursor of changes up to which the tables are written, and where the rows of two of them stand.
-    EXPORTED, RESULTS_EDITION, FEATURES_EDITION = auto(), auto(), auto()
+    #: The cursor of changes up to which the tables are written, and where the rows of each stand.
+    EXPORTED, RESULTS_EDITION, FEATURES_EDITION, CANDIDATES_EDITION = auto(), auto(), auto(), auto()
     #: The frozen background or, after an erasure, the responses to fit it on again.
     BACKGROUND, BACKGROUND_SIGNATURE, BACKGROUND_MEMBERS = auto(), auto(), auto()
     #: The threshold for `scripted` with the estimated share, and the style model that they hold for.

@@ -14,6 +14,7 @@ from speechplag.errors import RunError
 from speechplag.run.store import FILE_NAME, Store
 from speechplag.run.store.candidates import Candidate
 from speechplag.run.store.decisions import Verdict
+from speechplag.run.store.rows import digest
 from speechplag.run.store.sittings import has_candidates
 
 #: Some file systems keep times to two seconds, so a younger file can change again and look the same.
@@ -46,6 +47,10 @@ class PastFindings:
                 self.runs.append(folder.name)
             except RunError, OSError:
                 self.unreadable.append(folder.name)
+
+    def digest(self) -> str:
+        """Changes when any finding does."""
+        return digest(repr(self._by_run))
 
     def of(self, candidate: Candidate) -> list[PastFinding]:
         """A response's id names nobody, and may be someone else's in another sitting."""

@@ -124,12 +124,13 @@ def partners_gone(store: Store, ids: list[str]) -> None:
     store.execute(f"UPDATE responses SET settled = 0 WHERE number IN {LISTED}", numbers)
 
 
-def cluster_changed(store: Store, cluster: str) -> None:
-    """The statuses of its members, and of their copies, are stale."""
-    query = """WITH ids AS (SELECT response_id FROM members WHERE cluster = ?)
+def cluster_changed(store: Store, cluster: str, only: list[str] | None = None) -> None:
+    """The statuses of its members, or of `only` these, and of their copies, are stale."""
+    ids = "(SELECT response_id FROM members WHERE cluster = ?)" if only is None else LISTED
+    query = f"""WITH ids AS {ids}
                UPDATE responses SET settled = 0
                WHERE id IN ids OR (duplicate_of != '' AND duplicate_of IN ids)"""
-    store.execute(query, cluster)
+    store.execute(query, cluster if only is None else only)
 
 
 def company_changed(store: Store) -> None:

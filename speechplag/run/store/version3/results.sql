@@ -59,8 +59,17 @@ CREATE TRIGGER member_gone AFTER DELETE ON members BEGIN
     INSERT INTO changed SELECT number FROM responses
     WHERE id = old.response_id OR (duplicate_of != '' AND duplicate_of = old.response_id);
 END;
--- A response that is gone leaves no trace in the feed, but the tables are stale.
-CREATE TRIGGER response_gone AFTER DELETE ON responses BEGIN DELETE FROM facts WHERE name = 'exported'; END;
+-- A response that is gone leaves no trace in the feed, but the tables are stale. When a person loses one,
+-- another of theirs is marked, so that their row in candidates.csv is written again.
+CREATE TRIGGER response_gone AFTER DELETE ON responses BEGIN
+    DELETE FROM facts WHERE name = 'exported';
+    INSERT INTO changed SELECT number FROM responses WHERE person = old.person LIMIT 1;
+END;
+CREATE TRIGGER response_moved AFTER UPDATE OF person ON responses WHEN old.person != new.person
+BEGIN INSERT INTO changed SELECT number FROM responses WHERE person = old.person LIMIT 1; END;
+
+-- A large cohort's first rows and their search index, each cut into parts of a size that SQLite handles well.
+CREATE TABLE cohort_index (name TEXT NOT NULL, data BLOB NOT NULL);
 
 -- Files that students handed in and that are no response, so that the class list leaves no one out.
 CREATE TABLE skipped_files (
