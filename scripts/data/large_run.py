@@ -1,21 +1,21 @@
-"""Builds a large simulated run for the review benchmark, from nothing but what is in the repository.
-
-One sitting of made-up candidates and the sample recordings are really scored, and their rows are then copied.
-"""
+"""Builds large simulated runs for the benchmarks: a part is really scored, and its rows are then copied."""
 
 import os
 import random
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, cycle
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 from wordfreq import top_n_list
 
 from speechplag import Response, run
 from speechplag.asr import AsrSettings
+from speechplag.cohort.cohort import Cohort
 from speechplag.io.bank_editing import add_sources
 from speechplag.io.banks import read_sources
 from speechplag.io.responses import read_responses
@@ -141,3 +141,36 @@ def _multiply(store: run.Store, size: int) -> None:
                 shutil.copy(audio, original)
             os.link(original, store.folder / f"{number}.mp3")
         db.execute("UPDATE responses SET audio = number || '.mp3' WHERE audio != ''")
+
+
+def pad(folder: Path, plain: Iterable[Response], recited: Sequence[Response]) -> None:
+    """Grow a scored run in a fraction of the time that scoring takes.
+
+    All are stored, indexed and exported as usual, and the `recited` are scored and compared. The `plain` ones
+    get copies of clear responses' results, and no partners are sought for them.
+    """
+    with run.Store(folder) as store:
+        clear = store.column("SELECT number FROM responses WHERE status = 'clear'")
+        run.add(store, plain)
+        with store.transaction() as db:
+            new = store.column("SELECT number FROM responses WHERE scored_with = ''")
+            db.execute("CREATE TEMP TABLE copies (copy INTEGER PRIMARY KEY, original INTEGER)")
+            db.executemany("INSERT INTO copies VALUES (?, ?)", zip(new, cycle(clear)))
+            names = store.column("SELECT name FROM pragma_table_info('results') WHERE name != 'number'")
+            db.execute(
+                f"""INSERT INTO results SELECT copy, {", ".join(names)}
+                    FROM copies CROSS JOIN results ON number = original"""
+            )
+            db.execute(
+                """UPDATE responses SET score = old.score, scored_with = old.scored_with, assessable = 1
+                   FROM copies CROSS JOIN responses AS old ON old.number = original
+                   WHERE responses.number = copy"""
+            )
+        run.add(store, recited)
+        link = Cohort._link
+
+        def link_recited(cohort: Cohort, rows: list[int], *others: Any) -> set[int]:
+            return link(cohort, rows[len(new) :], *others)
+
+        with patch.object(Cohort, "_link", link_recited):
+            run.Scorer(store).score()
