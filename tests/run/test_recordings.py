@@ -51,7 +51,7 @@ def test_a_folder_is_scored_and_nothing_is_heard_twice(tmp_path, clip, capsys):
         erase_transcripts(file_hash(path))
         path.touch()
     bank = write_rows(tmp_path / "bank.csv", [{"id": "bread", "text": SOURCES["baking-bread"]}])
-    assert run("score", tmp_path / "in", "--sources", bank, "--out", out) == 1
+    assert run("score", tmp_path / "in", "--sources", bank, "--no-scripted", "--out", out) == 1
     assert statuses(out) == expected | {"recited": "clear"} and not cache_entries(recited, honest)
 
     clip("in/broken.wav", 3)
