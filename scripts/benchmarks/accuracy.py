@@ -30,13 +30,17 @@ from scripts.models.train_default import (
     together,
 )
 from speechplag import Detector, Response, Source, Status
+from speechplag.asr import AsrSettings
 from speechplag.classifier import Model
 from speechplag.classifier.metrics import Confusion
 from speechplag.evaluation.experiments import verdicts_of
 from speechplag.evaluation.sharing import find_clusters, sharing_of
 from speechplag.features.similarity import wordnet
+from speechplag.io.banks import read_sources
 from speechplag.io.columns import Columns
+from speechplag.io.responses import read_responses
 from speechplag.io.tables import read_table
+from speechplag.listening import listen
 from speechplag.records import Item
 from speechplag.training.folds import groups_of
 from speechplag.training.measuring import View
@@ -163,9 +167,26 @@ def short_answers(folder: Path) -> None:
     )
 
 
+def recordings(data: Path) -> None:
+    """Twelve people read one paragraph, and the learners read other sentences."""
+    tables = [data / name / "responses.csv" for name in ("recited_audio", "learner_audio")]
+    heard = list(listen(read_responses(tables, unpack_to=None).responses, AsrSettings()))
+    readers = {response.id for response in read_responses(tables[:1], unpack_to=None).responses}
+    paragraph = read_sources(data / "recited_audio" / "sources.csv")
+    found = {"clustered, with no bank": clustered(heard)}
+    for bank, refine in product((paragraph, paragraph + read_exam(data)[1]), (True, False)):
+        results = Detector(bank).check_many(heard, refine=refine)
+        name = f"flagged, bank of {len(bank)}, {'together' if refine else 'alone'}"
+        found[name] = {result.id for result in results if result.status == Status.FLAGGED}
+    for name, ids in found.items():
+        print(
+            f"recordings {name}: {len(ids & readers)} of {len(readers)} readers, {len(ids - readers)} others"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="a folder with exam/, retellings/ and short_answers/")
+    parser.add_argument("data", type=Path, help="the evaluation data")
     data = parser.parse_args().data
     responses, bank = read_exam(data)
     honest = [response for response in responses if not response.label]
@@ -196,6 +217,7 @@ def main() -> None:
     short_answers(data / "short_answers")
     with_no_bank(responses)
     copying_pairs(honest)
+    recordings(data)
 
 
 if __name__ == "__main__":

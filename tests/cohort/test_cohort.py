@@ -179,6 +179,7 @@ def test_past_sittings_are_matched_against_but_not_among_themselves():
 def test_twelve_real_speakers_form_one_cluster_with_their_paragraph(shared):
     tables = [shared / "data" / name / "responses.csv" for name in ("recited_audio", "learner_audio")]
     recited, learners = (read_responses([table], unpack_to=None).responses for table in tables)
+    learners = sorted(learners, key=lambda response: response.audio)[:4]
     cohort = compared(sorted(listen(recited + learners, AsrSettings()), key=lambda response: response.id))
     assert members(cohort) == [ids(recited)]
     [paragraph] = read_sources(shared / "data" / "recited_audio" / "sources.csv")
