@@ -137,6 +137,20 @@ def test_editing_a_banked_source_does_not_hide_it_from_erasure(tmp_path, edit):
     assert not with_status(out, "flagged") and not files_holding(out, *TRACES)
 
 
+@pytest.mark.parametrize("moved", [True, False])
+def test_a_bank_that_was_moved_is_followed_and_one_that_is_gone_keeps_no_name(tmp_path, capsys, moved):
+    out, bank = score(tmp_path, [HERS, row("a", CANNED), row("b", CANNED)]), tmp_path / "bank.csv"
+    assert run("sources", "add", bank, "--run", out, "--cluster", results(out)["a"]["cluster"]) == 0
+    elsewhere = bank.rename(tmp_path / "elsewhere.csv")
+    if moved:
+        assert run("score", "--out", out, "--sources", elsewhere) == 0
+    capsys.readouterr()
+    assert run("forget", out, "--speaker", "quillon") == 0
+    said = capsys.readouterr().out
+    assert f"the bank {bank}" in said and "the source" not in said and not files_holding(out, *TRACES)
+    assert ("quillon" in read_sources(elsewhere)[0].speakers) != moved
+
+
 def test_another_source_under_a_banked_id_is_left_and_listed_if_it_names_her(tmp_path, capsys):
     out, bank = score(tmp_path, [HERS, row("a", CANNED)]), tmp_path / "bank.csv"
     cluster = results(out)["a"]["cluster"]

@@ -89,9 +89,22 @@ def _erase_quotations(run: Store, store: Store, speaker: str, people: list[str],
 
 def _rebuild_sources(store: Store, people: list[str], done: Erasure) -> None:
     results.withdraw_sources(store, people)
-    for bank in cluster_sources.banks_of(store):
+    banks = cluster_sources.banks_of(store)
+    for bank in banks:
+        if not bank.exists() and clusters.bankings_of(store, bank, people):
+            _give_up_bank(store, bank, people, done)
+    for bank in filter(Path.exists, banks):
         with done.listing_if_it_fails(_BANK.format(bank)):
             _erase_from_bank(store, bank, people, done)
+
+
+def _give_up_bank(store: Store, bank: Path, people: list[str], done: Erasure) -> None:
+    """It may be the run's bank under a new name. Either way, the record of what went into it names them."""
+    done.not_reached += (f"any other copy of the bank {bank}, which is no longer there",)
+    if (current := store.settings.sources) and current.exists():
+        erasure.move_bankings(store, people, bank, current)
+    else:
+        clusters.drop_bankings(store, bank, people)
 
 
 def _erase_from_bank(store: Store, bank: Path, people: list[str], done: Erasure) -> None:

@@ -12,6 +12,7 @@ from speechplag.errors import RunError
 from speechplag.identity import id_key
 from speechplag.io.columns import cell_under
 from speechplag.records import Response
+from speechplag.run.settings import stored_path
 from speechplag.run.store import LISTED, Store, stages
 from speechplag.run.store.facts import Fact
 from speechplag.run.store.rows import TYPED_NAME, path_cell
@@ -186,6 +187,13 @@ def drop_decisions_about(store: Store, speaker: str, ids: list[str]) -> None:
         store.execute(f"UPDATE candidates SET {undecided} WHERE person = ?", person)
         store.execute("DELETE FROM candidate_decisions WHERE person = ?", person)
     store.execute("DELETE FROM candidates WHERE person = ? AND responses = 0", person)
+
+
+def move_bankings(store: Store, people: list[str], old: Path, new: Path) -> None:
+    """What was added to the bank `old` from these people's words is to be sought in `new`."""
+    query = f"""UPDATE banked_clusters SET bank = ?
+                WHERE bank = ? AND EXISTS (SELECT 1 FROM json_each(people) WHERE value IN {LISTED})"""
+    store.execute(query, *(path_cell(stored_path(bank, store.folder)) for bank in (new, old)), people)
 
 
 def delete_responses(store: Store, ids: list[str]) -> None:
