@@ -27,7 +27,7 @@ from speechplag.io.tables import (
     read_if_table,
     read_table,
 )
-from speechplag.records import Item, ItemKind, Source
+from speechplag.records import EVERY_ITEM, Item, ItemKind, Source
 
 BANK_COLUMNS = Columns((("id",), ("text",)), ("origin", "from_speakers"))
 ITEM_COLUMNS = Columns((("item",), ("text", "kind")))
@@ -126,7 +126,7 @@ def read_items(path: str | os.PathLike[str] | Frame) -> dict[str, Item]:
         item = names.setdefault(id_key(item), item)
         texts.setdefault(item, {}).update({text: None} if text else {})
         if kind:
-            named = item_kind(kind, f"{table.name}, row {row.number}")
+            named = item_kind(table, row)
             if kinds.setdefault(item, named) != named:
                 raise InputError(f"{table.name} gives the item {item!r} two kinds: {kinds[item]} and {named}")
     if not texts:
@@ -150,11 +150,15 @@ def check_no_prompt_is_missed(table: Table) -> None:
                 )
 
 
-def item_kind(typed: str, place: str) -> ItemKind:
+def item_kind(table: Table, row: Row) -> ItemKind:
+    typed, place = row.cells["kind"], f"{table.name}, row {row.number}"
     try:
-        return ItemKind(re.sub(r"[ _-]?aloud$", "", typed.strip().casefold()))
+        kind = ItemKind(re.sub(r"[ _-]?aloud$", "", typed.casefold()))
     except ValueError:
         raise InputError(f"{place}: the kind {typed!r} is not one of {', '.join(ItemKind)}") from None
+    if kind != ItemKind.OPEN and row.cells.get("item") == EVERY_ITEM:
+        raise InputError(f"{place}: the item {EVERY_ITEM} takes text only; give each item its own kind")
+    return kind
 
 
 def _is_part_of_page(file: File, pages: set[str]) -> bool:

@@ -42,7 +42,7 @@ def rows_of(table: Table) -> list[ItemRow]:
     for row in table.rows:
         item, text, kind = (row.cells.get(column, "") for column in ("item", "text", "kind"))
         if text or kind:
-            named = item_kind(kind, f"{table.name}, row {row.number}") if kind else None
+            named = item_kind(table, row) if kind else None
             rows.append(ItemRow(row.number, item, text, named))
     return rows
 

@@ -122,6 +122,14 @@ def test_prompts_under_another_heading_are_not_passed_over(tmp_path):
     assert read_items(path)["1"].kind is ItemKind.READ
 
 
+def test_a_kind_for_every_item_is_refused_and_not_passed_over(tmp_path):
+    (path := tmp_path / "items.csv").write_text("item,text,kind\n*,In my opinion,Open\nq1,,Read aloud\n")
+    assert read_items(path) == {"*": ("In my opinion", "open"), "q1": ("", "read")}
+    path.write_text("item,text,kind\nq1,Describe a place.,\n*,,prepared\n")
+    with pytest.raises(InputError, match=r"row 3: the item \* takes text only"):
+        read_items(path)
+
+
 def test_an_item_that_is_merged_over_its_rows_has_all_their_texts(tmp_path):
     book = openpyxl.Workbook()
     for cells in (["item", "text"], ["q1", "A passage."], [None, "A question?"], ["*", "Thank you."]):
