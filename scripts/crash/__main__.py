@@ -29,6 +29,7 @@ from scripts.crash.damage import damage_one_of
 from scripts.crash.scenarios import Broken, Scenario, require
 from scripts.crash.serving import Serve
 from scripts.crash.victim import Victim
+from speechplag.cohort import cohort
 from speechplag.io.cache import cache_folder
 
 #: Each with its share of the kills. Recordings and the server cost the most to start.
@@ -101,7 +102,8 @@ class Trial:
         status = last.wait(_HANG_SECONDS)
         require(status == 0, f"the last attempt ended with {status}")
         self.scenario.check_finished(self.log.read_text())
-        left = [path for path in Path().rglob("*.partial") if path.is_file() or any(path.glob("files/*"))]
+        partial = [*Path().rglob("*.partial"), *cache_folder("scratch").iterdir()]
+        left = [path for path in partial if path.is_file() or any(path.glob("files/*"))]
         left += filter(Path.is_file, Path(tempfile.gettempdir()).rglob("*"))
         left = list(map(str, left))
         # Or every later round would fail too.
@@ -118,6 +120,7 @@ class Trial:
 def prepare(names: list[str], root: Path) -> list[Trial]:
     """Also imports and compiles all that the commands need, so that a fork starts at once."""
     wordnet = cache_folder("wordnet")
+    cohort._MOST_LATER = 10  # So that these small runs store an index of their rows, as large ones do.
     # This process maps files of the cache, so the one that gets damaged must be another.
     os.environ["SPEECHPLAG_CACHE"] = str(root / "warm-cache")
     (cache_folder() / "wordnet").symlink_to(wordnet)

@@ -131,6 +131,7 @@ class Forget(Scenario):
         with Store("run") as store:
             tasks.allow(store, "*", "covers zugzwang about")
         run("score", "--out", "run")
+        require(select("SELECT 1 FROM cohort_index"), "the run has no stored index to erase her from")
         write_answers("later.csv", {"cy-1": CANNED, "di-1": honest("di")})
         run("score", "later.csv", "--out", "later", "--against", "run")
         with Store("run") as store:
