@@ -57,9 +57,11 @@ def test_a_page_keeps_its_words_around_tags_that_are_never_closed(tag):
     ]
 
 
-def test_a_page_that_no_parser_reads_in_linear_time_is_refused():
+def test_a_page_that_no_parser_reads_in_linear_time_is_refused(monkeypatch):
+    monkeypatch.setattr("speechplag.io.limits.OPEN_TIMES_CLOSING_TAGS", 1_000_000)
+    assert document_text(b"<b>x</b>" * 2000, ".html", "page") == "x" * 2000
     with pytest.raises(InputError, match="never closed"):
-        document_text(b"<b>x</i>" * 500_000, ".html", "page")
+        document_text(b"<b>x</i>" * 2000, ".html", "page")
 
 
 @pytest.mark.parametrize("algorithm", ["RC4-128", "AES-128", "AES-256"])
