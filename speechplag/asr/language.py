@@ -56,8 +56,10 @@ class LanguageCheck:
         windows = cut_windows(speech)
         if not windows:
             return False
-        order = _word_order(words)
-        if order < _NO_ORDER and len(words) >= _MANY_WORDS:
+        # As spoken: Whisper may write a whole phrase of salad as one word, such as "4-1-2-4".
+        spoken = [(token, word.probability) for word in words for token in normalize(word.text).split()]
+        order = _word_order(spoken)
+        if order < _NO_ORDER and len(spoken) >= _MANY_WORDS:
             return True
         if order < _LITTLE_ORDER and self._in_any_window(windows, self._loops):
             return True
@@ -89,9 +91,8 @@ class LanguageCheck:
         return [not reading.runaway and reading.avg_logprob > _GOOD_ENGLISH for reading in readings]
 
 
-def _word_order(words: Sequence[Word]) -> float:
+def _word_order(tokens: Sequence[tuple[str, float]]) -> float:
     """How much more sense the words make than they would backwards. One sure stretch of English is enough."""
-    tokens = [(token, word.probability) for word in words for token in normalize(word.text).split()]
     if len(tokens) < _FEWEST_WORDS:
         return _GOOD_ORDER
     text, confidence = zip(*tokens, strict=True)

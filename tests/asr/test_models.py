@@ -71,7 +71,7 @@ def test_an_interrupted_or_damaged_conversion_heals(folder, tmp_path, monkeypatc
         patch.setattr(conversion, "decoder_graphs", interrupt)
         Recognizer(settings)
     Recognizer(settings)
-    (part,) = (tmp_path / "cache").rglob("decoder3.bin")
+    (part,) = (tmp_path / "cache").rglob("folder-*/decoder3.bin")
     part.write_bytes(bytes(part.stat().st_size))
     assert next(Recognizer(settings).recognize([("a", samples)]))[1].words == expected.words
 
