@@ -2,21 +2,22 @@
 
     python -m scripts.benchmarks.engines ENGINE MODEL RECORDING...     # transcribe, and nothing else
 
-faster-whisper and OpenVINO GenAI need converted weights. These are made once, kept in the cache, and need
+Converted weights are made once, and kept in the cache. Those of faster-whisper and OpenVINO GenAI need
 `optimum-intel` and `transformers`. If those do not fit your environment, install them in another one with
 `ctranslate2`, and name its Python in SPEECHPLAG_CONVERTER.
 """
 
 import os
+import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
-import psutil
-
+from scripts.benchmarks.ggml import write_ggml
 from speechplag.asr.settings import MODEL_NAMES, AsrSettings, usable_cores, weights_name
 from speechplag.audio import Samples, load_audio
 from speechplag.io.cache import built_once, cache_folder
@@ -58,6 +59,23 @@ def faster_whisper(model: str) -> Transcribe:
     return lambda recordings: [text(samples) for samples in recordings]
 
 
+def whisper_cpp(model: str) -> Transcribe:
+    """8-bit weights, and flash attention. It is asked for no word times, which would slow it."""
+    from pywhispercpp.model import Model
+
+    whisper = Model(
+        str(prepare("whisper.cpp", model) / "ggml.bin"),
+        redirect_whispercpp_logs_to=None,
+        n_threads=usable_cores(),
+        language="en",
+        temperature_inc=0,
+        print_progress=False,
+    )
+    return lambda recordings: [
+        " ".join(s.text for s in whisper.transcribe(samples)) for samples in recordings
+    ]
+
+
 def openai_whisper(model: str) -> Transcribe:
     import torch
 
@@ -74,7 +92,13 @@ ENGINES = {
     "speechplag": speechplag,
     "openvino-genai": openvino_genai,
     "faster-whisper": faster_whisper,
+    "whisper.cpp": whisper_cpp,
     "openai-whisper": openai_whisper,
+}
+_OPTIONAL = {
+    "openvino-genai": "openvino_genai",
+    "faster-whisper": "faster_whisper",
+    "whisper.cpp": "pywhispercpp",
 }
 _CONVERSIONS = {
     "openvino-genai": "optimum.commands.optimum_cli export openvino --model {model} --weight-format int8 "
@@ -84,9 +108,17 @@ _CONVERSIONS = {
 }
 
 
+def is_installed(engine: str) -> bool:
+    return engine not in _OPTIONAL or find_spec(_OPTIONAL[engine]) is not None
+
+
 def prepare(engine: str, model: str) -> Path:
-    """The folder of an engine's converted weights, if it needs any."""
+    """Convert the weights that an engine needs. Returns their folder, for an engine that must be told it."""
     folder = cache_folder("benchmark") / f"{engine}-{weights_name(model)}"
+    if engine == "speechplag":
+        speechplag(model)
+    if engine == "whisper.cpp":
+        return built_once(folder, lambda partial: write_ggml(model, partial / "ggml.bin"))
     if engine not in _CONVERSIONS:
         return folder
     source = f"openai/whisper-{model}" if model in MODEL_NAMES else model
@@ -105,7 +137,7 @@ class Turn:
     texts: list[str]
     seconds: float
     core_seconds: float
-    #: Resident bytes at the end of the turn.
+    #: The most bytes that the process has held so far.
     memory: int
 
 
@@ -122,7 +154,8 @@ def take_turn(paths: list[Path]) -> Turn:
     started, core_started = time.perf_counter(), time.process_time()
     texts = _loaded[0](recordings)
     seconds, core_seconds = time.perf_counter() - started, time.process_time() - core_started
-    return Turn(texts, seconds, core_seconds, psutil.Process().memory_info().rss)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Turn(texts, seconds, core_seconds, peak)
 
 
 if __name__ == "__main__":

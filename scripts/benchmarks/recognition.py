@@ -3,11 +3,14 @@
     pip install ".[benchmark]"
     python -m scripts.benchmarks.recognition --quick                 # a few minutes on two cores
     python -m scripts.benchmarks.recognition --model small.en --audio FOLDER
+    python -m scripts.benchmarks.recognition --parts stages          # where the time goes, to the voice check
+    python -m scripts.benchmarks.recognition --parts times           # word times against openai-whisper's
     python -m scripts.benchmarks.recognition --parts overhead        # the share that is not recognition
     python -m scripts.benchmarks.recognition --parts memory          # 2,400 recordings
 
 Every engine gets the same weights, audio and cores, decodes greedily, and has a process of its own.
-They take turns, so that a change in the machine's load falls on all of them. See docs/speed.md.
+They take turns, so that a change in the machine's load falls on all of them. An engine that is not
+installed is left out. Without the evaluation data, only sample_audio is used. See docs/speed.md.
 """
 
 import argparse
@@ -19,7 +22,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -29,7 +32,7 @@ from pathlib import Path
 import jiwer
 import psutil
 
-from scripts.benchmarks import engines
+from scripts.benchmarks import engines, stages
 from speechplag.asr.settings import usable_cores
 from speechplag.audio import SAMPLE_RATE, load_audio
 from speechplag.io.banks import read_sources
@@ -40,6 +43,7 @@ from speechplag.text import normalize
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT.parent / "shared" / "data"
 FOLDERS = [DATA / "learner_audio", DATA / "recited_audio", ROOT / "sample_audio"]
+BANKS = [DATA / "exam" / "sources.csv", ROOT / "sample_audio" / "sources.csv"]
 RECORDINGS_A_TURN = 24
 OVERHEAD_SIZES = (24, 240)
 
@@ -71,12 +75,11 @@ def compare_engines(args: argparse.Namespace) -> None:
     spawn = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
         hosts = {}
-        for name in [name for name in args.engines if not (args.quick and name == "openai-whisper")]:
-            engines.prepare(name, args.model)
+        for name in args.engines:
             hosts[name] = stack.enter_context(ProcessPoolExecutor(1, spawn))
             first = recordings_in(args.audio[0])[0].path
             hosts[name].submit(engines.load, name, args.model, first).result()
-        print("| Audio | Engine | x real time | Ours is faster by | Core seconds | WER % | Memory, MB |")
+        print("| Audio | Engine | x real time | Ours is faster by | Core seconds | WER % | Peak memory, MB |")
         print("|---|---|---|---|---|---|---|")
         for folder in args.audio:
             compare_on(folder, hosts, args)
@@ -140,14 +143,15 @@ def score(paths: list[Path], args: argparse.Namespace) -> tuple[float, float]:
 
 def compare_processes(args: argparse.Namespace) -> None:
     paths = [recording.path for recording in recordings_in(args.audio[0])]
-    engines.prepare("faster-whisper", args.model)
     score(paths[:2], args)
     print(f"\n| Whole process, {len(paths)} recordings | Seconds | Ours is faster by | Peak memory, MB |")
     print("|---|---|---|---|")
     for _ in range(args.rounds):
         ours, memory = score(paths, args)
         print(f"| speechplag score | {ours:.1f} | 1.00 | {memory:.0f} |", flush=True)
-        theirs, memory = watch([sys.executable, engines.__file__, "faster-whisper", args.model, *paths])
+        if "faster-whisper" not in args.engines:
+            continue
+        theirs, memory = watch([sys.executable, "-m", engines.__name__, "faster-whisper", args.model, *paths])
         print(f"| faster-whisper, transcribing only | {theirs:.1f} | {theirs / ours:.2f} | {memory:.0f} |")
 
 
@@ -186,21 +190,50 @@ def measure_memory(args: argparse.Namespace) -> None:
     print(f"\nspeechplag score, {len(paths)} recordings: {seconds:.0f} s, peak memory {memory:.0f} MB")
 
 
+def measure_stages(args: argparse.Namespace) -> None:
+    sets = {folder.name: [recording.path for recording in recordings_in(folder)] for folder in args.audio}
+    in_new_process(stages.report_stages, args.model, sets)
+
+
+def compare_times(args: argparse.Namespace) -> None:
+    sets = {folder.name: [recording.path for recording in recordings_in(folder)] for folder in args.audio}
+    in_new_process(stages.report_word_times, args.model, sets)
+
+
+def in_new_process(work: Callable[..., object], *arguments: object) -> None:
+    """A process inherits its parent's peak memory, so this one must stay small."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as host:
+        host.submit(work, *arguments).result()
+
+
+def ready_engines(args: argparse.Namespace) -> list[str]:
+    """The engines to compare, with their weights converted before anything is timed."""
+    ready = []
+    for name in args.engines:
+        if not engines.is_installed(name):
+            print(f"{name} is not installed, and is left out")
+        elif not (args.quick and name == "openai-whisper"):
+            in_new_process(engines.prepare, name, args.model)
+            ready.append(name)
+    return ready
+
+
 def main() -> None:
     parts = {
         "engines": compare_engines,
+        "stages": measure_stages,
+        "times": compare_times,
         "process": compare_processes,
         "overhead": measure_overhead,
         "memory": measure_memory,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--model", default="base.en")
-    parser.add_argument("--audio", type=Path, nargs="+", default=FOLDERS, help="folders of recordings")
-    parser.add_argument(
-        "--sources", type=Path, default=DATA / "exam" / "sources.csv", help="the bank to score with"
-    )
+    folders, bank = list(filter(Path.is_dir, FOLDERS)), next(filter(Path.is_file, BANKS))
+    parser.add_argument("--audio", type=Path, nargs="+", default=folders, help="folders of recordings")
+    parser.add_argument("--sources", type=Path, default=bank, help="the bank to score with")
     parser.add_argument("--engines", nargs="+", choices=engines.ENGINES, default=list(engines.ENGINES))
-    parser.add_argument("--parts", nargs="+", choices=parts, default=["engines", "process"])
+    parser.add_argument("--parts", nargs="+", choices=parts, default=["engines", "stages", "process"])
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--recordings", type=int, default=2400, help="how many the memory part scores")
     parser.add_argument(
@@ -208,6 +241,13 @@ def main() -> None:
     )
     args = parser.parse_args()
     args.audio = [folder.resolve() for folder in args.audio]
+    for folder in args.audio:
+        if not folder.is_dir() or not recordings_in(folder):
+            parser.error(f"{folder} is not a folder of recordings")
+    if not args.sources.exists():
+        parser.error(f"the bank {args.sources} does not exist")
+    if {"engines", "process"} & set(args.parts):
+        args.engines = ready_engines(args)
     print(f"Whisper {args.model}, {usable_cores()} cores, load {psutil.getloadavg()[0]:.1f} at the start\n")
     for part in args.parts:
         parts[part](args)

@@ -8,7 +8,6 @@ The mixtures are made of the 12 readers, on whom nothing was trained or tuned.
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,8 +16,6 @@ import numpy as np
 
 from scripts.data.rooms import changed, repitched
 from speechplag.asr import Recognizer
-from speechplag.asr.roles import mark_other_voices
-from speechplag.asr.vad import SileroVad
 from speechplag.audio import SAMPLE_RATE, Samples, load_audio
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -74,14 +71,9 @@ def main() -> None:
     readers = sorted(DATA.glob("recited_audio/*.mp3"))
     if not readers:
         sys.exit(f"the evaluation data is not in {DATA}")
-    recognizer, vad = Recognizer(), SileroVad(1)
+    recognizer = Recognizer()
     alone = [load_audio(path) for path in [*readers, *sorted(DATA.glob("learner_audio/*.flac"))]]
-    start = time.process_time()
     heard = [heard for _, heard in recognizer.recognize(enumerate(alone))]
-    whole, spoken, start = time.process_time() - start, [vad(s).spoken for s in alone], time.process_time()
-    for samples, mask, each in zip(alone, spoken, heard, strict=True):
-        mark_other_voices(samples, mask, each.words)
-    print(f"the check takes {(time.process_time() - start) / whole:.1%} of recognition's processor time")
     wrong = sum(any(word.other_voice for word in each.words) for each in heard)
     print(
         f"one speaker: {wrong} of {len(heard)} have another voice, {sum(not h.words for h in heard)} no words"
