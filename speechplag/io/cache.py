@@ -42,13 +42,13 @@ def load_built[Loaded](
 
     The folder appears only when complete, so an interrupted build is simply done again.
     """
-    if _is_whole(folder):
+    if is_whole(folder):
         with suppress(OSError):  # A cache may be read-only.
             os.utime(folder / CHECKSUMS)
         with suppress(FileNotFoundError):  # Another process may have removed it just now.
             return load(folder)
     with _locked(folder):
-        if not _is_whole(folder):
+        if not is_whole(folder):
             _remove(folder)
             _build(folder, build)
         return load(folder)
@@ -112,7 +112,7 @@ def _remove(folder: Path) -> None:
             path.unlink(missing_ok=True)
 
 
-def _is_whole(folder: Path) -> bool:
+def is_whole(folder: Path) -> bool:
     """Every byte is read: a power cut can zero a file, and leave its size and its times as they were."""
     try:
         checksums = json.loads((folder / CHECKSUMS).read_bytes())

@@ -5,8 +5,18 @@ import pytest
 import soundfile
 
 from speechplag.audio import SAMPLE_RATE, load_audio
+from speechplag.io.cache import cache_folder
 from speechplag.listening import erase_transcripts, file_hash
 from tests.run.helpers import SAMPLES
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    """An empty cache, but for WordNet's tables, which are slow to build."""
+    (cache := tmp_path / "cache").mkdir()
+    (cache / "wordnet").symlink_to(cache_folder("wordnet"))
+    monkeypatch.setenv("SPEECHPLAG_CACHE", str(cache))
+    return cache
 
 
 @pytest.fixture

@@ -45,7 +45,7 @@ def test_the_words_stay_those_that_were_rebuilt(tmp_path, seed):
     assert written != bare and tokenize(written).words == tokenize(bare).words
 
 
-def test_an_erasure_drops_every_index_of_the_bank_that_held_their_words_and_no_other(tmp_path):
+def test_an_erasure_drops_every_index_of_the_bank_that_held_their_words_and_no_other(tmp_path, own_cache):
     out = score(tmp_path, [row(name, f"{name} here. {WRITTEN}", speaker=name) for name in ("ann", "bo")])
     bank = tmp_path / "bank.csv"
 

@@ -8,7 +8,6 @@ import pytest
 
 from scripts.crash.damage import damage
 from speechplag import Response
-from speechplag.io.cache import cache_folder
 from speechplag.run import Store, add
 from tests.run.helpers import (
     BANK,
@@ -51,15 +50,12 @@ def test_kills_and_a_damaged_cache_lose_nothing(pytestconfig):
     assert done.stdout.splitlines()[-2].startswith("30 kills")
 
 
-def test_a_zeroed_or_missing_index_changes_no_result(tmp_path, monkeypatch):
-    (cache := tmp_path / "cache").mkdir()
-    (cache / "wordnet").symlink_to(cache_folder("wordnet"))
-    monkeypatch.setenv("SPEECHPLAG_CACHE", str(cache))
+def test_a_zeroed_or_missing_index_changes_no_result(tmp_path, own_cache):
     out = score(tmp_path, [row(id, text) for id, text in SOURCES.items()], "--sources", BANK)
     expected = tables(out)
     assert set(statuses(out).values()) == {"flagged"}
     for kind in ("zeroed after its header", "deleted"):
-        for path in list(cache.glob("banks/*/*.npy")):
+        for path in list(own_cache.glob("banks/*/*.npy")):
             damage(path, kind, random.Random(0))
         assert run("score", "--out", out, "--rescore") == 0 and tables(out) == expected
 

@@ -1,13 +1,19 @@
 """After `speechplag forget`, a person's words are in none of the run's files."""
 
 import io
+import random
 import shutil
 import zipfile
 
 import openpyxl
 import pytest
 
+from scripts.crash.damage import damage
+from speechplag import Detector
+from speechplag.io.bank_editing import add_sources
 from speechplag.io.banks import read_sources
+from speechplag.io.cache import built_folders
+from speechplag.records import Source
 from speechplag.run import NamesakesError, Store, add_cluster_to_bank, forget, remove, tasks
 from speechplag.run.store import allowances
 from speechplag.run.store.erasure import Tombstones
@@ -138,7 +144,9 @@ def test_editing_a_banked_source_does_not_hide_it_from_erasure(tmp_path, edit):
 
 
 @pytest.mark.parametrize("moved", [True, False])
-def test_a_bank_that_was_moved_is_followed_and_one_that_is_gone_keeps_no_name(tmp_path, capsys, moved):
+def test_a_bank_that_was_moved_is_followed_and_one_that_is_gone_keeps_no_name(
+    tmp_path, own_cache, capsys, moved
+):
     out, bank = score(tmp_path, [HERS, row("a", CANNED), row("b", CANNED)]), tmp_path / "bank.csv"
     assert run("sources", "add", bank, "--run", out, "--cluster", results(out)["a"]["cluster"]) == 0
     elsewhere = bank.rename(tmp_path / "elsewhere.csv")
@@ -149,6 +157,25 @@ def test_a_bank_that_was_moved_is_followed_and_one_that_is_gone_keeps_no_name(tm
     said = capsys.readouterr().out
     assert f"the bank {bank}" in said and "the source" not in said and not files_holding(out, *TRACES)
     assert ("quillon" in read_sources(elsewhere)[0].speakers) != moved
+
+
+@pytest.mark.parametrize("mishap", ["zeroed", "header damaged", "source removed", "bank deleted"])
+def test_no_cached_index_of_her_words_outlasts_a_mishap(tmp_path, own_cache, mishap):
+    out, bank = score(tmp_path, [HERS, row("a", CANNED)]), tmp_path / "bank.csv"
+    assert run("sources", "add", bank, "--run", out, "--cluster", "c1", "--id", "hers") == 0
+    Detector(bank).check_text(CANNED)
+    add_sources(bank, [Source("bread", SOURCES["baking-bread"])])
+    [index, *_] = cached = built_folders("banks")
+    if mishap == "source removed":
+        assert run("sources", "remove", bank, "hers") == 0
+    elif mishap == "bank deleted":
+        bank.unlink()
+    elif mishap == "zeroed":
+        damage(index / "codes.npy", "zeroed after its header", random.Random(0))
+    else:
+        (header := index / "bounds.npy").write_bytes(header.read_bytes().replace(b"'shape'", b"'shape&"))
+    assert run("forget", out, "--speaker", "quillon") == 0
+    assert len(cached) == 2 and not built_folders("banks")
 
 
 def test_another_source_under_a_banked_id_is_left_and_listed_if_it_names_her(tmp_path, capsys):

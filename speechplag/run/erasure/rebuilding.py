@@ -8,6 +8,7 @@ from pathlib import Path
 from speechplag.errors import SpeechplagError
 from speechplag.identity import id_key
 from speechplag.io.banks import read_bank
+from speechplag.io.cache import remove_bank_indexes
 from speechplag.io.private import clear_scratch
 from speechplag.run import cluster_sources
 from speechplag.run.erasure.dependents import dependents_of
@@ -104,6 +105,7 @@ def _give_up_bank(store: Store, bank: Path, people: list[str], done: Erasure) ->
     if (current := store.settings.sources) and current.exists():
         erasure.move_bankings(store, people, bank, current)
     else:
+        remove_bank_indexes()
         clusters.drop_bankings(store, bank, people)
 
 
@@ -111,7 +113,11 @@ def _erase_from_bank(store: Store, bank: Path, people: list[str], done: Erasure)
     # A killed `sources add` leaves its copy of the bank beside it, or in it.
     for folder in (bank.parent, bank):
         clear_scratch(folder)
-    cluster_of = {record.source: record.cluster for record in clusters.bankings_of(store, bank, people)}
+    records = clusters.bankings_of(store, bank, people)
+    sources = read_bank(bank).sources if records else []
+    if not all(any(map(record.describes, sources)) for record in records):
+        remove_bank_indexes()  # A source was taken out, so there is no text left to know its indexes by.
+    cluster_of = {record.source: record.cluster for record in records}
     rebuilt = cluster_sources.rebuild_without(store, bank, people)
     done.sources += rebuilt
     if rebuilt and any(erasure.responses_by(store, person) for person in people):
