@@ -4,12 +4,18 @@ import os
 import platform
 import sys
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import xxhash
+from numba.core.codegen import get_host_cpu_features
 from numpy.typing import NDArray
+
+from speechplag.io.cache import CHECKSUMS, load_built
 
 # Importing openvino reports to Google Analytics. Recent releases obey the variable. Hiding the telemetry
 # package stops the older ones too: openvino then falls back to a stub of its own.
@@ -25,6 +31,8 @@ finally:
 __all__ = ["Arithmetic", "Graph", "Node", "best_arithmetic", "ops", "ov"]
 
 type Node = ov.Node
+
+_BLOB = "graph.blob"
 
 # OpenVINO's bindings set up C++ statics on first use, letting go of the GIL as they do. Two threads that
 # get there together wait for each other for ever, so first runs take turns.
@@ -65,7 +73,12 @@ class Graph:
             "ENABLE_CPU_PINNING": False,
             "ENABLE_HYPER_THREADING": True,
         }
-        self._compiled = _core().compile_model(_core().read_model(path), "CPU", config)
+        #: The compiled graph reads its weights from here, without keeping it alive.
+        self._blob = _compiled_once(path, config)
+        if self._blob is None:
+            self._compiled = _compile(path, config)
+        else:
+            self._compiled = _core().import_model(ov.Tensor(self._blob, shared_memory=True), "CPU", config)
         self._local = threading.local()
         self._has_run = False
 
@@ -82,3 +95,28 @@ class Graph:
         if not hasattr(self._local, "request"):
             self._local.request = self._compiled.create_infer_request()
         return list(self._local.request.infer(inputs, share_inputs=True, share_outputs=True).values())
+
+
+def _compile(path: Path, config: dict[str, Any]) -> ov.CompiledModel:
+    return _core().compile_model(_core().read_model(path), "CPU", config)
+
+
+def _compiled_once(path: Path, config: dict[str, Any]) -> NDArray[np.uint8] | None:
+    """The compiled form of a graph in our cache, kept beside it. OpenVINO's own cache has no checksums."""
+
+    def save(folder: Path) -> None:
+        (folder / _BLOB).write_bytes(_compile(path, config).export_model().getbuffer())
+
+    if (path.parent / CHECKSUMS).is_file():
+        folder = path.with_name(f"{path.stem}-{config['INFERENCE_PRECISION_HINT']}-{_processor()}")
+        with suppress(OSError):  # The cache may be read-only or full.
+            return load_built(folder, save, lambda built: np.memmap(built / _BLOB, np.uint8, "c"))
+    return None
+
+
+@cache
+def _processor() -> str:
+    """Differs between machines that may share a cache, but not a compiled graph."""
+    abilities = _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    limits = [os.environ.get(name) for name in ("OV_CPU_MAX_ISA", "ONEDNN_MAX_CPU_ISA")]
+    return xxhash.xxh32_hexdigest(repr((get_host_cpu_features(), abilities, limits)).encode())

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import platform
@@ -12,10 +13,11 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from speechplag.asr import AsrSettings, Recognizer, backend
+from speechplag.asr import AsrSettings, Recognizer, backend, runtime
 from speechplag.asr.checkpoint import download
 from speechplag.asr.cpu import conversion
 from speechplag.errors import InputError, ModelError
+from speechplag.io.cache import built_once
 
 
 def python(code, **environment):
@@ -74,6 +76,30 @@ def test_an_interrupted_or_damaged_conversion_heals(folder, tmp_path, monkeypatc
     (part,) = (tmp_path / "cache").rglob("folder-*/decoder3.bin")
     part.write_bytes(bytes(part.stat().st_size))
     assert next(Recognizer(settings).recognize([("a", samples)]))[1].words == expected.words
+
+
+def test_a_graph_is_compiled_once_and_again_if_its_copy_is_damaged(tmp_path, monkeypatch):
+    def save(folder):
+        x = runtime.ops.parameter([-1, 64], np.float32)
+        ov.save_model(
+            ov.Model([runtime.ops.matmul(x, matrix, False, False)], [x]), folder / "graph.xml", False
+        )
+
+    def product():
+        graph = runtime.Graph(tmp_path / "model" / "graph.xml", threads=2, precision="f32")
+        gc.collect()
+        return graph(np.eye(64, dtype=np.float32))[0].copy()
+
+    ov, matrix = runtime.ov, np.random.default_rng(0).random((64, 4096), np.float32)
+    built_once(tmp_path / "model", save)
+    compiled, compile_graph = [], runtime._compile
+    monkeypatch.setattr(runtime, "_compile", lambda *given: compiled.append(1) or compile_graph(*given))
+    assert np.array_equal(product(), matrix) and np.array_equal(product(), matrix) and len(compiled) == 1
+    (blob,) = tmp_path.rglob("*.blob")
+    with blob.open("r+b") as file:
+        file.seek(500_000)
+        file.write(bytes(4096))
+    assert np.array_equal(product(), matrix) and len(compiled) == 2
 
 
 @pytest.fixture
