@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from speechplag.errors import SpeechplagError
-from speechplag.garbage import skip_needless_collections
 from speechplag.io import retention
+from speechplag.own_process import tune_process
 from speechplag.version import __version__
 
 _COMMANDS = (
@@ -39,12 +39,13 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status. Errors become one line on stderr."""
     if arguments is None:  # The process is this command's own.
-        skip_needless_collections()
+        tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the console cannot show must not end a finished run.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = build_parser().parse_args(arguments)
+        args.owns_process = arguments is None
         retention.expire()
         return int(args.run(args) or 0)
     except SpeechplagError as error:

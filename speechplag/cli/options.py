@@ -86,6 +86,9 @@ def _looks_like_sound(path: Path) -> bool:
 
 def workers(args: argparse.Namespace) -> AbstractContextManager[tuple[Executor | None, int | None]]:
     """The `executor` and `workers` that the options ask for, as `listen` takes them."""
+    from speechplag.listening.pool import last_use
     from speechplag.listening.remote import dask_cluster
 
+    if args.owns_process:
+        last_use.set()
     return dask_cluster(args.scheduler) if args.scheduler else nullcontext((None, args.workers))

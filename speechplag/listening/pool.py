@@ -9,7 +9,7 @@ from functools import lru_cache
 from math import ceil
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from threading import Lock, Timer
+from threading import Event, Lock, Timer
 
 from speechplag.asr.settings import AsrSettings, batches_in_flight, usable_cores
 from speechplag.errors import ModelError, SpeechplagError
@@ -28,8 +28,10 @@ _BYTES_PER_LOCAL_TASK, _BYTES_PER_SENT_TASK = 32_000_000, 9_000_000
 _THREADS_PER_WORKER = 8
 #: Starting another worker pays only with this many recordings for it.
 _RECORDINGS_PER_WORKER = 64
-#: Workers are kept this long after use, because starting takes seconds.
+#: Workers are kept this long for their next use, because starting takes seconds.
 _IDLE_SECONDS = 60
+#: Set by a command that listens only once. Its workers then end while it finishes the rest of its work.
+last_use = Event()
 
 
 class Pool:
@@ -105,7 +107,7 @@ class Pool:
             if self._tasks:
                 self._executor.shutdown()
             else:
-                _release(self._executor, self._settings, self._workers)
+                _release(self._executor, self._settings, self._workers, keep=not last_use.is_set())
 
     def _plan(self, recordings: int, more_to_come: bool) -> None:
         """Share out the work by how many recordings came first."""
@@ -170,7 +172,7 @@ def preload(settings: AsrSettings | None) -> None:
         processes.submit(transcribe, [], settings, usable_cores(), __version__)
     else:
         processes.submit(import_libraries)
-    _release(processes, settings, 1)
+    _release(processes, settings, 1, keep=True)
 
 
 def _purpose(settings: AsrSettings | None, workers: int) -> object:
@@ -195,8 +197,8 @@ def _new_processes(workers: int) -> ProcessPool:
     return ProcessPool(workers, batches_in_flight(usable_cores() // workers), time_limit=BASE_TIME_LIMIT)
 
 
-def _release(processes: ProcessPool, settings: AsrSettings | None, workers: int) -> None:
-    timer = Timer(_IDLE_SECONDS, stop_idle_workers, [processes])
+def _release(processes: ProcessPool, settings: AsrSettings | None, workers: int, *, keep: bool) -> None:
+    timer = Timer(_IDLE_SECONDS if keep else 0, stop_idle_workers, [processes])
     timer.daemon = True
     with _idle_lock:
         _idle[processes] = _purpose(settings, workers), timer

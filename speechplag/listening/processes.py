@@ -19,7 +19,7 @@ from threading import Lock, Thread
 from typing import Any
 
 from speechplag.errors import SpeechplagError
-from speechplag.garbage import skip_needless_collections
+from speechplag.own_process import tune_process
 
 # Unlike multiprocessing, this never runs the user's own script again. Ctrl-C is for the parent to handle.
 _PROGRAM = (
@@ -141,7 +141,7 @@ def set_time_limit(seconds: float | None) -> None:
 
 def _serve() -> None:
     """The child's program."""
-    skip_needless_collections()
+    tune_process()
     # The pipes move off the standard streams, where any library may print.
     calls, replies, sending = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), Lock()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -1,5 +1,6 @@
 """The task that a worker runs, on this machine or another: decode, recognize, measure delivery."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -56,6 +57,7 @@ def transcribe(
     """A result for each recording, in any order. Tasks that run at once share one recognizer."""
     import_libraries()
     from speechplag.audio import SAMPLE_RATE
+    from speechplag.features.delivery import warm_up
     from speechplag.listening.channels import join_channels
 
     if version != __version__:
@@ -78,6 +80,9 @@ def transcribe(
             set_time_limit(BASE_TIME_LIMIT + factor * seconds)
             yield from (((recording.audio_hash, channel), channel.samples) for channel in channels)
         turn.close()
+        if widths:
+            # Now, because loading librosa would hold up decoding, but leaves the encoder alone.
+            side_thread.submit(warm_up)
 
     set_time_limit(None)  # Neither waiting for a turn nor downloading the model counts.
     with ExitStack() as turn:
@@ -96,11 +101,9 @@ def transcribe(
 
 @lru_cache(maxsize=1)
 def _load(settings: asr.AsrSettings, threads: int | None) -> tuple[asr.Recognizer, ThreadPoolExecutor]:
-    from speechplag.features.delivery import warm_up
-
-    recognizer, side_thread = asr.Recognizer(settings, threads), ThreadPoolExecutor(1)
-    side_thread.submit(warm_up)
-    return recognizer, side_thread
+    # The recognizer takes Python's lock back thousands of times a second, and would wait 5 ms each time.
+    sys.setswitchinterval(0.0002)
+    return asr.Recognizer(settings, threads), ThreadPoolExecutor(1)
 
 
 def _decode(recording: AudioFile) -> list[Channel]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 
 import numpy as np
@@ -66,6 +67,7 @@ def _own_turns(samples: np.ndarray, words: Sequence[Word]) -> tuple[np.ndarray, 
     return np.concatenate(pieces), moved
 
 
+@cache
 def warm_up() -> None:
-    """Load librosa now. That takes a second or two, which a caller can spend on something else."""
+    """Load librosa now. That takes a second, which a caller can spend on something else."""
     measure_delivery(np.sin(np.arange(8000, dtype=np.float32) / 10), [Word("ah", 0, 0.5, 1)])
