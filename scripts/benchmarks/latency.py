@@ -16,7 +16,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -24,21 +24,23 @@ from unittest.mock import patch
 
 import httpx
 
-from scripts.benchmarks.run import Cost, report, speechplag
+from scripts.benchmarks.timing import Cost, middle, report, speechplag, start_report
 from speechplag import Detector, Status
-from speechplag.asr.settings import usable_cores
-from speechplag.io.cache import cache_folder
+from speechplag.io.cache import cache_folder, cache_root
+from speechplag.listening import erase_transcripts, file_hash
 from speechplag.listening.pool import stop_idle_workers
 
 ROOT = Path(__file__).resolve().parents[2]
 BANK = ROOT / "sample_audio" / "sources.csv"
 #: A recited answer at a constant 32 kbit/s, so that this many of its bytes are 45 s.
 ANSWER, ANSWER_BYTES = ROOT / "sample_audio" / "answer04.mp3", 45 * 4000
-BATCH = 48
+BATCH = 24
 
 
 class Benchmark:
-    def __init__(self, audio: Path | None, repeats: int, folder: Path) -> None:
+    def __init__(self, audio: Path | None, repeats: int, cleanup: ExitStack) -> None:
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="speechplag-benchmark-")))
+        self._cleanup = cleanup
         self._data = audio.read_bytes() if audio else ANSWER.read_bytes()[:ANSWER_BYTES]
         self._suffix, self._repeats, self._folder = (audio or ANSWER).suffix, repeats, folder
 
@@ -49,6 +51,7 @@ class Benchmark:
         """Decoders pass over the extra bytes, but the transcript cache sees a new recording."""
         path = self._new_path(self._suffix)
         path.write_bytes(self._data + path.stem.encode())
+        self._cleanup.callback(erase_transcripts, file_hash(path))
         return path
 
     def command(self, name: str, checkouts: dict[str, Path]) -> None:
@@ -60,7 +63,7 @@ class Benchmark:
                 bank = ("--sources", BANK) if name == "score" else ()
                 with _running(checkout):
                     costs[title].append(speechplag(name, self._unseen(), *bank, "--out", out))
-        middles = [sorted(each[1:], key=lambda c: c.seconds)[self._repeats // 2] for each in costs.values()]
+        middles = [middle(each[1:]) for each in costs.values()]
         for title, cost in zip(checkouts, middles, strict=True):
             report(f"`{name}`, start to exit, {title}", cost)
         if len(middles) > 1:
@@ -86,7 +89,7 @@ class Benchmark:
     @contextmanager
     def _served(self) -> Iterator[httpx.Client]:
         run = self._new_path()
-        speechplag("score", ROOT / "sample_audio" / "answer01.mp3", "--sources", BANK, "--out", run)
+        speechplag("score", self._unseen(), "--sources", BANK, "--out", run)
         command = [sys.executable, "-m", "speechplag", "serve", str(run), "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
@@ -101,13 +104,13 @@ class Benchmark:
 
 @contextmanager
 def _running(checkout: Path) -> Iterator[None]:
-    """Commands in the block run this checkout. Its cache is its own, and keeps no transcripts."""
-    cache = cache_folder("benchmark", "latency" if checkout == ROOT else "latency-release")
-    with chdir(checkout), patch.dict(os.environ, PYTHONPATH=str(checkout), SPEECHPLAG_CACHE=str(cache)):
-        try:
-            yield
-        finally:
-            shutil.rmtree(cache / "transcripts", ignore_errors=True)
+    """Commands in the block run this checkout. The release has a cache of its own."""
+    cache = cache_root() if checkout == ROOT else cache_folder("benchmark", "latency-release")
+    variables = {"PYTHONPATH": str(checkout), "SPEECHPLAG_CACHE": str(cache.absolute())}
+    with chdir(checkout), patch.dict(os.environ, variables):
+        yield
+    if checkout != ROOT:
+        shutil.rmtree(cache / "transcripts", ignore_errors=True)
 
 
 def _post(client: httpx.Client, path: Path) -> None:
@@ -132,7 +135,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--release", type=Path, help="a checkout of the release to compare with")
     parser.add_argument("--audio", type=Path, help="another recording than the sample answer")
-    parser.add_argument("--repeats", type=int, default=5, help="of each command; twice as many warm calls")
+    parser.add_argument("--repeats", type=int, default=3, help="of each command; twice as many warm calls")
     parts = ("score", "transcribe", "warm")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     args = parser.parse_args()
@@ -141,10 +144,9 @@ def main() -> None:
     if args.audio and not args.audio.is_file():
         parser.error(f"{args.audio} is not a file")
     checkouts = {"this checkout": ROOT} | ({"the release": args.release.resolve()} if args.release else {})
-    print(f"{usable_cores()} cores, load {os.getloadavg()[0]:.1f} at the start\n")
-    print("| Measure | Result | Target |\n|---|---|---|")
-    with tempfile.TemporaryDirectory(prefix="speechplag-benchmark-") as folder:
-        benchmark = Benchmark(args.audio, args.repeats, Path(folder))
+    start_report()
+    with ExitStack() as cleanup:
+        benchmark = Benchmark(args.audio, args.repeats, cleanup)
         for part in args.only:
             if part == "warm":
                 benchmark.warm()
