@@ -37,6 +37,11 @@ def register(commands: Commands) -> None:
         action="store_true",
         help="put people's notes in an appeal file; read them first, since a note can name another candidate",
     )
+    parser.add_argument(
+        "--all",
+        action="store_true",
+        help="with --speaker: answers with different student ids are one person's",
+    )
     parser.set_defaults(run=_report)
 
 
@@ -81,7 +86,7 @@ def _page(store: Store, args: argparse.Namespace) -> str:
     if args.id is not None:
         return _response_appeal(store, args.id, args.notes)
     if args.speaker is not None:
-        return _candidate_appeal(store, args.speaker, args.notes)
+        return _candidate_appeal(store, args.speaker, args.notes, args.all)
     return run_report(store)
 
 
@@ -96,7 +101,7 @@ def _response_appeal(store: Store, id: str, with_notes: bool) -> str:
     return appeal_file(store, evidence, {decision.number for decision in notes})
 
 
-def _candidate_appeal(store: Store, speaker: str, with_notes: bool) -> str:
+def _candidate_appeal(store: Store, speaker: str, with_notes: bool, is_one_person: bool) -> str:
     from speechplag.review.candidate_appeal import candidate_appeal_file, notes_on_answers
     from speechplag.run.store.candidate_decisions import decisions_about
     from speechplag.run.store.candidates import candidate_named
@@ -108,7 +113,7 @@ def _candidate_appeal(store: Store, speaker: str, with_notes: bool) -> str:
         hint = f" Did you mean {near}?" if near else ""
         raise InputError(f"the run {store.folder} has no speaker {speaker!r}.{hint}")
     if not with_notes:
-        return candidate_appeal_file(store, candidate)
+        return candidate_appeal_file(store, candidate, is_one_person=is_one_person)
     notes = {decision.number for decision in notes_on_answers(store, candidate.person)}
     about_person = {decision.number for decision in decisions_about(store, candidate.person)}
-    return candidate_appeal_file(store, candidate, notes, about_person)
+    return candidate_appeal_file(store, candidate, notes, about_person, is_one_person=is_one_person)

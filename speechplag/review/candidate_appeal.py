@@ -2,9 +2,10 @@
 
 from collections.abc import Container
 
+from speechplag.errors import InputError
 from speechplag.review.reports import appeal_part, notes_on
 from speechplag.review.standalone import standalone_page
-from speechplag.run import Store
+from speechplag.run import Store, Submission, submissions_of
 from speechplag.run.store import candidates
 from speechplag.run.store.candidate_decisions import decisions_about
 from speechplag.run.store.candidates import Candidate
@@ -15,7 +16,12 @@ from speechplag.run.store.repeat_partners import repeat_partners
 
 
 def candidate_appeal_file(
-    store: Store, candidate: Candidate, notes: Container[int] = (), candidate_notes: Container[int] = ()
+    store: Store,
+    candidate: Candidate,
+    notes: Container[int] = (),
+    candidate_notes: Container[int] = (),
+    *,
+    is_one_person: bool = False,
 ) -> str:
     """A note may name anyone, so only those go out that a supervisor has chosen.
 
@@ -24,8 +30,18 @@ def candidate_appeal_file(
         candidate: Whose file it is.
         notes: The numbers of the decisions on responses whose notes are shown.
         candidate_notes: The same for decisions about the candidate.
+        is_one_person: Someone has confirmed that answers with different student ids are not by namesakes.
+
+    Raises:
+        InputError: The file could hold a namesake's answers.
     """
     person = candidate.person
+    if not is_one_person and (submissions := possible_namesakes(store, candidate)):
+        raise InputError(
+            f"{candidate.speaker!r} may be more than one person, so no file was made. If these are all the "
+            f"same person's, confirm it (--all); if not, make a file for each answer (--id): "
+            f"{'; '.join(map(str, submissions))}"
+        )
     answers = (evidence_of(store, answer.number) for answer in candidates.answers_of(store, person))
     return standalone_page(
         "candidate_appeal.html",
@@ -38,6 +54,12 @@ def candidate_appeal_file(
         shared_items=[partner.items for partner in repeat_partners(store, [person]).get(person, [])],
         past_findings=PastFindings(store).of(candidate),
     )
+
+
+def possible_namesakes(store: Store, candidate: Candidate) -> list[Submission]:
+    """The candidate's answers by student id, if they have more than one. Else it is empty."""
+    submissions = submissions_of(store, candidate.speaker)
+    return submissions if sum(bool(each.student_id) for each in submissions) > 1 else []
 
 
 def notes_on_answers(store: Store, person: str) -> list[Decision]:

@@ -13,7 +13,7 @@ from speechplag.review import security
 from speechplag.review.connections import ConnectionPool
 from speechplag.review.decoder import Decoder
 from speechplag.review.jobs import WorkerProcess
-from speechplag.review.templating import templates
+from speechplag.review.templating import fingerprint, templates
 from speechplag.run import Store
 from speechplag.run.store.accounts import Account
 from speechplag.run.store.filters import Filters
@@ -49,7 +49,8 @@ class RequestContext:
 def session_name(request: Request) -> str:
     """Whose page this is, and of which class. A form is sent only to the session that has its name."""
     account = request.state.account
-    return f"{request.app.state.class_name}/{account.name}" if account else ""
+    # A class's name is its sitting's, which raters are not shown.
+    return f"{fingerprint(request.app.state.class_name)}/{account.name}" if account else ""
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:

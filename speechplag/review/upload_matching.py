@@ -66,6 +66,8 @@ def place(store: Store, responses: Sequence[Response]) -> list[Placement]:
     for each in unplaced if repeats >= differs else ():
         is_only_file = files_of[account_of(each.sent)] == 1
         _find_mended(each, taken, is_resent=repeats > 0, is_only_file=is_only_file)
+    if repeats > len(unplaced):
+        _give_late_ones_the_question(placements)
     sent_ids = {response.id for response in responses}
     for each in unplaced:
         if each.fate is Fate.NEW:
@@ -74,6 +76,16 @@ def place(store: Store, responses: Sequence[Response]) -> list[Placement]:
             each.id = next(id for id in names if stored(store, id) is None)
             taken.add(each.id)
     return placements
+
+
+def _give_late_ones_the_question(placements: list[Placement]) -> None:
+    """A download that is sent again still answers the question that was typed in the first time."""
+    known = [each.counterparts[each.id] for each in placements if each.id in each.counterparts]
+    items = {row["item"] for row in known}
+    if len(items) == 1 and not any(each.sent.item for each in placements):
+        for each in placements:
+            if each.fate is Fate.NEW:
+                each.sent = replace(each.sent, item=known[0]["item"])
 
 
 def _counterparts(store: Store, response: Response) -> dict[str, sqlite3.Row]:

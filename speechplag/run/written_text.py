@@ -3,13 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from speechplag.records import Passage
 from speechplag.text import tokenize
 
 _OPENING = re.compile(r"(?<!\S)[\"“‘(¿¡]+\Z")
 _CLOSING = re.compile(r"[.,;:!?…\"”’)]*")
+_STOP = re.compile(r"[.!?](?=\s*\Z)")
 
 
 def as_written(text: str, said: Iterable[tuple[str, Iterable[Passage]]]) -> str:
@@ -39,12 +40,17 @@ def _forms(text: str, transcript: str, passages: Iterable[Passage]) -> Iterator[
     """Each agreeing stretch of `text`, and how the transcript writes it, up to the next word."""
     for passage in passages:
         # One written form, such as "don't" or "21", may stand for several words.
-        for (start, end), group in groupby(passage.matches, key=lambda match: match[:2]):
-            matches = list(group)
+        groups = [list(group) for _, group in groupby(passage.matches, key=lambda match: match[:2])]
+        for matches, following in zip_longest(groups, groups[1:]):
+            start, end = matches[0][:2]
             first, last = matches[0].source_start, matches[-1].source_end
             if tokenize(transcript[start:end]).words == text[first:last].split():
                 opening = _OPENING.search(transcript, max(0, start - 3), start)
                 closing = _CLOSING.match(transcript, end)
                 joint = "-" if re.match(r"-\w", transcript[end : end + 2]) else " "
                 form = transcript[opening.start() if opening else start : closing.end() if closing else end]
+                # A sentence ends here too when its last words were this speaker's own, and are left out.
+                stop = _STOP.search(transcript, end, following[0].start) if following else None
+                if stop and form[-1].isalnum():
+                    form, joint = form + stop[0], " "
                 yield first, last, form + joint

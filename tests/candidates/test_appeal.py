@@ -6,7 +6,7 @@ from speechplag.run import Store
 from speechplag.run.store.candidate_decisions import decide_about
 from speechplag.run.store.decisions import DecisionReason, Verdict
 from tests.candidates.helpers import parsed, report, rule_on, table_rows, words
-from tests.candidates.sittings import PAIR, RETAKER, SCHOOL_CITY, SCHOOL_TEACHER, TASKS, sitting
+from tests.candidates.sittings import NEW_FUTURE, PAIR, RETAKER, SCHOOL_CITY, SCHOOL_TEACHER, TASKS, sitting
 from tests.review.conftest import serving
 from tests.run.helpers import row, run, score
 
@@ -50,6 +50,24 @@ def test_it_neither_names_nor_quotes_a_partner(tmp_path):
     page = report(tmp_path, folder, "--speaker", "Ana")
     assert "1 other candidate on city, teacher" in words(page)
     assert not any(word in str(page).lower() for word in ("xyzzy", "plugh", "frobnitz"))
+
+
+def test_answers_that_may_be_a_namesakes_go_out_only_when_someone_confirms_them(tmp_path, capsys):
+    rows = [
+        row(id, text, speaker="Li Wei", student_id=id)
+        for id, text in (("11", SCHOOL_CITY), ("25", NEW_FUTURE))
+    ]
+    folder = score(tmp_path, rows)
+    assert run("report", folder, "--speaker", "Li Wei", "--out", tmp_path / "out.html") == 2
+    assert "student id 25" in capsys.readouterr().err and not (tmp_path / "out.html").exists()
+    assert NEW_FUTURE in words(report(tmp_path, folder, "--speaker", "Li Wei", "--all"))
+    with serving(folder) as site:
+        owner = site.owner()
+        form = parsed(owner.get("/candidates/1").text).select_one("#appeal")
+        assert "Student id 25" in words(form) and owner.get(form["action"]).status_code == 422
+        assert (
+            "orchard" in owner.get(form["action"], params={form.select_one("[required]")["name"]: "on"}).text
+        )
 
 
 def test_only_the_notes_that_a_supervisor_chooses_go_out(january, tmp_path):

@@ -96,8 +96,8 @@ def on_loopback(app):
 
 
 @contextmanager
-def serving(folder, *, own_process=False):
-    app = create_app(folder, TOKEN)
+def serving(folder, *, own_process=False, class_name=""):
+    app = create_app(folder, TOKEN, class_name=class_name)
     if not own_process:
         app.state.services = replace(app.state.services, worker=WorkerThread(folder), decoder=DECODER)
     with on_loopback(app) as port, ExitStack() as closing:

@@ -62,7 +62,7 @@ _OPENING, _REST = SPOKEN["answer10"].split(". ", 1)
 VARIED_SOURCES = {"bicycles": f"{_OPENING}. {QUESTION} {_REST}"}
 EXAMINER = "Could you tell me a little more about the farm?"
 VARIED_ROWS = {
-    "written": ("Al Quuxley", "study", SAMPLES / "answer08.mp3", ""),
+    "written": ("Al Quuxley", "skill", SAMPLES / "answer11.mp3", ""),
     "original": ("Bea Quuxson", "place", SAMPLES / "answer01.mp3", ""),
     "copy": ("Cal Quuxford", "place", SAMPLES / "answer01.mp3", ""),
     "first item": ("Dot Quuxham", "place", "", COPIED),

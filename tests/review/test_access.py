@@ -7,6 +7,7 @@ from speechplag.review import security
 from speechplag.review.routes import routers
 from speechplag.run.store import accounts
 from speechplag.run.store.accounts import Role
+from tests.review.conftest import serving
 from tests.review.exam import BROKEN, RECITED, ROWS, hidden_fields
 
 
@@ -88,6 +89,13 @@ def test_raters_see_no_name_or_group_unless_a_supervisor_allows_it(site):
     site.owner().submit("/rules", show_names="on")
     assert "Plugh" in rater.get(f"/responses/{RECITED}").text
     assert rater.listed(status="all", search="Quuxley") == [RECITED]
+
+
+def test_raters_are_not_told_the_name_of_the_class(folder):
+    with serving(folder, class_name="Plugh 9B") as site:
+        rater = site.signed_in("rater")
+        assert "Plugh" in site.owner().get("/").text
+        assert "Plugh" not in rater.get("/").text + rater.get("/signed-in").text
 
 
 def test_an_account_from_the_command_line_signs_in_until_it_is_removed(site, capsys):

@@ -19,6 +19,7 @@ from speechplag.run.store import figures
 from speechplag.run.store.accounts import OWNER, Role
 from speechplag.run.store.decisions import Standing, Verdict, decide, decisions_on, standing_of
 from speechplag.run.store.evidence import evidence_of
+from tests.review.conftest import serving
 from tests.review.exam import (
     CLUSTERED,
     HONEST,
@@ -131,12 +132,29 @@ def test_one_of_two_ratings_decides_nothing_and_each_rater_sees_their_own_work(s
     assert set(outcomes(site)) == TO_REVIEW
     assert "The rules are saved" in owner.submit("/rules", double_rating="on").text
     assert outcomes(site) == {} and table(owner.get("/export/labels.csv").content) == []
-    assert said(first.get("/").text, ".progress") == "None needs you · 0 of 8 decided"
-    assert said(second.get("/").text, ".progress") == "8 need you · 0 of 8 decided"
+    assert said(first.get("/").text, ".progress") == "None needs you, of 8 to review"
+    assert said(second.get("/").text, ".progress") == "8 need you, of 8 to review"
+    assert said(owner.get("/").text, ".progress") == "8 need you · 0 of 8 decided"
     assert said(first.get("/").text, ".standing") == " ".join(["You: plagiarized"] * 8)
     assert said(second.get("/").text, ".standing") == " ".join(["Needs you"] * 8)
     assert (set(first.listed(decided="own")), first.listed(decided="waiting")) == (TO_REVIEW, [])
     assert (second.listed(decided="own"), set(second.listed(decided="waiting"))) == ([], TO_REVIEW)
+
+
+def test_nothing_tells_a_rater_whether_a_colleague_agreed(scored, tmp_path):
+    def seen_after_a_colleague_said(verdict):
+        with serving(shutil.copytree(scored, tmp_path / verdict)) as site:
+            site.owner().submit("/rules", double_rating="on")
+            site.signed_in("colleague").decide(TYPED, verdict)
+            rater = site.signed_in("rater")
+            lists = [rater.decide(TYPED, "plagiarized")]
+            lists += [
+                rater.get("/", params={"decided": each}) for each in ("", "yes", "no", "rated", "final")
+            ]
+            assert rater.listed(decided="yes") == [TYPED]
+            return [re.sub(r"\d\d:\d\d UTC", "", said(page.text)) for page in lists]
+
+    assert seen_after_a_colleague_said("plagiarized") == seen_after_a_colleague_said("not_plagiarized")
 
 
 def test_a_supervisors_skip_reaches_every_response_and_comes_round(site):

@@ -65,6 +65,7 @@ def test_another_voice_is_reported_and_set_aside(shown):
     page = shown("examined")
     assert EXAMINER in said(page, ".words .other-voice")
     assert "Another voice speaks in this response" in said(page)
+    assert "No stretch of the candidate's own speech follows a source" in said(page)
 
 
 def test_coverage_is_the_figure_in_the_results(varied, owner, shown):

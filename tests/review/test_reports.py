@@ -100,7 +100,10 @@ def test_a_match_with_a_text_rebuilt_from_oneself_keeps_the_cautions_of_shared_w
         assert "chance of recitation" not in text and "Matches a source" not in text
         assert "this speaker's among them" in text and "does not say who had the words first" in text
     assert "Quuxwell" not in appeal
-    assert "99%" not in owner.get("/", params={"source": "from-Quuxwell"}).text
+    listed = said(owner.get("/", params={"source": "from-Quuxwell"}).text, ".queue")
+    assert "99%" not in listed and listed.count("rebuilt from candidates' responses") == 3
+    assert "rebuilt from candidates' responses" in said(owner.get(f"/candidates/{CLUSTERED}").text)
+    assert "rebuilt" not in said(owner.get(f"/candidates/{RECITED}").text)
 
 
 def test_a_withdrawn_call_is_marked_as_that(site, tmp_path):

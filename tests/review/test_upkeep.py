@@ -14,6 +14,7 @@ from speechplag.io.item_editing import TextChange
 from speechplag.io.writing import write_table
 from speechplag.records import Item, ItemKind
 from speechplag.run import tasks
+from speechplag.run.cluster_sources import written_text
 from speechplag.run.store import accounts
 from speechplag.run.store.accounts import Role
 from speechplag.run.store.decisions import standing_of
@@ -183,6 +184,14 @@ def test_what_one_speaker_alone_said_is_not_offered_as_the_tasks_text(tmp_path):
         owner = site.owner()
         assert box(owner.get("/allow?response=1&passage=1")) == f"{opening}. I am here. {rest[:-1]}"
         assert owner.get("/allow?response=1&passage=2").status_code == 404
+
+
+def test_a_rebuilt_text_keeps_the_end_of_a_sentence_whose_last_word_is_left_out(tmp_path):
+    endings = {"a": "harbours", "b": "elsewhere"}
+    rows = [(id, id, "talk", CANNED.replace("centuries", word)) for id, word in endings.items()]
+    sitting(tmp_path / "run", rows)
+    with run.Store(tmp_path / "run") as store:
+        assert written_text(store, "c1") == CANNED.replace(" centuries", "")
 
 
 def test_a_page_past_the_end_of_a_list_is_its_last(still):

@@ -162,6 +162,14 @@ def test_a_mended_file_goes_to_the_student_whom_the_platform_names(store, other,
         assert store.column("SELECT DISTINCT item FROM responses") == ["Task 1"]
 
 
+def test_a_late_answer_in_a_download_that_is_sent_again_gets_its_question(store):
+    first = {moodle("Bo Reed_12"): WORDS[0], moodle("Ann Quill_11"): WORDS[1]}
+    upload(store, [("class.zip", zipped(first))], prompt="Describe a place.")
+    upload(store, [("class.zip", zipped(first | {moodle("Cy Late_13"): WORDS[2]}))])
+    upload(store, [("other.zip", zipped({moodle("Di Else_40"): WORDS[3]}))])
+    assert store.column("SELECT item FROM responses ORDER BY number") == ["Task 1"] * 3 + [""]
+
+
 def test_another_assignments_answer_mends_nothing(store):
     upload(store, [("1.zip", zipped({"reedbo_12_901_a.txt": WORDS[0], "quillann_11_902_a.mp3": NOT_AUDIO}))])
     upload(store, [("2.zip", zipped({"reedbo_12_951_a.txt": WORDS[1], "quillann_11_952_a.txt": WORDS[2]}))])

@@ -54,5 +54,5 @@ def spelled(runs: Sequence[Store], column: str) -> str:
 
 
 def usual_column(names: Sequence[str]) -> str:
-    """The one of a run's columns that names testcentres, or ''."""
+    """The one of a run's columns that names test centres, or ''."""
     return next((name for name in names if heading_key(name) in _USUAL_COLUMNS), "")

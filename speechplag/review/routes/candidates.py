@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 
 from speechplag.review import own_work
-from speechplag.review.candidate_appeal import candidate_appeal_file, notes_on_answers
+from speechplag.review.candidate_appeal import candidate_appeal_file, notes_on_answers, possible_namesakes
 from speechplag.review.dependencies import (
     Context,
     FormContext,
@@ -80,9 +80,10 @@ def candidate_appeal(
     number: Number,
     notes: TickedNotes,
     candidate_notes: Annotated[list[int], Query(alias="candidate_note", default_factory=list)],
+    one_person: bool = False,
 ) -> Response:
     candidate = _candidate_or_404(context, number)
-    html = candidate_appeal_file(context.store, candidate, notes, candidate_notes)
+    html = candidate_appeal_file(context.store, candidate, notes, candidate_notes, is_one_person=one_person)
     return download(html, f"candidate-{candidate.number}.html")
 
 
@@ -120,6 +121,7 @@ def _candidate_page(
         decisions=decisions_about(store, person),
         following=next((other for other in waiting if other.person != person), None),
         notes=notes_on_answers(store, person),
+        namesakes=possible_namesakes(store, candidate),
         saved=own_work.just_saved(context),
         decided=decided,
         form=form,

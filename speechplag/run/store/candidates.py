@@ -52,7 +52,8 @@ class CandidateAnswer:
     item: str
     status: str
     reason: str
-    source: str
+    #: Whether the source that it matches was rebuilt from candidates' responses.
+    source_is_rebuilt: bool | None
     cluster: str
     text: str
     #: What people have said of it so far, or ''.
@@ -145,12 +146,14 @@ def _searched(store: Store, search: str) -> tuple[str, list[object]]:
 
 def answers_of(store: Store, person: str, count: int = -1, skipped: int = 0) -> list[CandidateAnswer]:
     """Strongest first."""
-    query = """SELECT number, id, form, item, status, coalesce(results.reason, ''), source, cluster, text,
+    query = """SELECT number, own.id, form, item, status, coalesce(results.reason, ''),
+                      speakers != '[]', cluster, texts.text,
                       coalesce(standings.verdict, ''), coalesce(standings.reason, ''),
                       final IS 1, decided IS 1
                FROM (SELECT * FROM responses INDEXED BY responses_by_person WHERE person = ?
-                     ORDER BY strength DESC, number LIMIT ? OFFSET ?)
+                     ORDER BY strength DESC, number LIMIT ? OFFSET ?) AS own
                JOIN texts USING (number) LEFT JOIN results USING (number)
+               LEFT JOIN sources ON sources.scored_with = own.scored_with AND sources.id = source
                LEFT JOIN standings ON response = number ORDER BY strength DESC, number"""
     return [CandidateAnswer(*row) for row in store.execute(query, person, count, skipped)]
 

@@ -1,7 +1,7 @@
 """The rules of a run's review, and handing responses out so that no more people judge one than they ask."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from speechplag.run.store import Store
 from speechplag.run.store.accounts import Account, release_claim
@@ -44,7 +44,10 @@ def viewer_of(store: Store, account: Account) -> Viewer:
     judged, wanted = _judged_and_wanted(store, account)
     theirs = judged_by(account.name)
     needed = f"{judged} < {wanted} AND NOT {theirs.sql} AND +status != 'pending'"
-    return Viewer(account.name, Condition(needed, theirs.parameters))
+    viewer = Viewer(account.name, Condition(needed, theirs.parameters))
+    # Whether two ratings decide a response would tell each rater what the other said.
+    fully_rated = f"SELECT response FROM standings WHERE (final OR raters >= {wanted})"
+    return viewer if account.supervises else replace(viewer, decided=fully_rated)
 
 
 def count_waiting(store: Store, account: Account, filters: Filters | None = None) -> int:

@@ -14,8 +14,7 @@ from speechplag.run.store.facts import Fact
 _MOST_CHOICES = 200
 _FEW_HITS = 10_000
 _NUMBER = re.compile(r"(response)? ?(#)? ?([0-9]{1,18})", re.IGNORECASE)
-_DECIDED = {
-    "yes": "SELECT response FROM outcomes WHERE 1",
+_STANDING = {
     "rated": "SELECT response FROM standings WHERE raters AND NOT final",
     "final": "SELECT response FROM outcomes WHERE final",
 }
@@ -78,6 +77,8 @@ class Viewer:
     account: str
     #: The responses that still need them.
     needed: Condition
+    #: Selects the responses that they are shown as decided, and ends in a WHERE clause.
+    decided: str = "SELECT response FROM outcomes WHERE 1"
 
 
 def judged_by(account: str) -> Condition:
@@ -114,9 +115,9 @@ def narrowing(store: Store, filters: Filters, by_name: bool, viewer: Viewer) -> 
     elif filters.decided == "own":
         condition &= _among(store, _JUDGED_BY, viewer.account)
     elif filters.decided == "no":
-        condition &= Condition(f"NOT {_probing(_DECIDED['yes']).sql}")
+        condition &= Condition(f"NOT {_probing(viewer.decided).sql}")
     elif filters.decided:
-        condition &= _among(store, _DECIDED[filters.decided])
+        condition &= _among(store, _STANDING.get(filters.decided, viewer.decided))
     if by_name and filters.candidate:
         theirs = "SELECT number FROM responses WHERE person = (SELECT person FROM responses WHERE number = ?)"
         condition &= Condition(f"number IN {LISTED}", (store.column(theirs, filters.candidate),))

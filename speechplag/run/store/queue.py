@@ -30,6 +30,7 @@ class QueueRow:
     score: float | None
     coverage: float | None
     source: str
+    source_is_rebuilt: bool | None
     cluster: str
     #: A kind of `Sharing` other than wording, or None.
     sharing: str | None
@@ -85,7 +86,7 @@ def _rows(store: Store, numbers: list[int], viewer: Viewer) -> list[QueueRow]:
     rows = store.execute(
         f"""SELECT number, responses.id, speaker, json_extract(extra, '$.student_name'), status,
                    iif(status IN ('shared', 'scripted') OR speakers != '[]', NULL, score),
-                   coverage, source, responses.cluster,
+                   coverage, source, speakers != '[]', responses.cluster,
                    (SELECT max(kind) FROM partners WHERE response = responses.number AND kind != 'wording'),
                    form, item,
                    substr(coalesce(
