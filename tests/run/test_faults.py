@@ -34,7 +34,9 @@ def tables(out):
 def exam(tmp_path_factory):
     """A command, less its --out, and the tables that it writes when left alone."""
     folder = tmp_path_factory.mktemp("exam")
-    rows = [*honest_rows(1100), *(row(id, text) for id, text in SOURCES.items())]
+    # More than one transaction takes in. Most are too short to be assessed, which is quick.
+    rows = [*honest_rows(100), *(row(f"s{number}", honest(number, 8)) for number in range(1000))]
+    rows += [row(id, text) for id, text in SOURCES.items()]
     rows += [row(id, honest("canned", 90)) for id in "abc"]
     command = ("score", write_rows(folder / "exam.csv", rows), "--sources", BANK)
     assert run(*command, "--out", folder / "run") == 0
@@ -70,6 +72,13 @@ def test_an_unexpected_failure_is_one_line_and_exits_with_2(tmp_path, capsys):
     assert "unexpected" in message and "SPEECHPLAG_TRACEBACK" in message
 
 
+def test_an_old_sqlite_is_named_in_one_line(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    assert run("score", write_rows(tmp_path / "a.csv", honest_rows(1)), "--out", tmp_path / "run") == 2
+    [message] = capsys.readouterr().err.splitlines()
+    assert "needs SQLite 3.35" in message
+
+
 @posix_only
 def test_a_folder_that_was_there_and_all_that_is_written_become_private(tmp_path):
     (tmp_path / "run").mkdir(mode=0o755)
@@ -82,7 +91,7 @@ def test_a_folder_that_was_there_and_all_that_is_written_become_private(tmp_path
 
 
 @posix_only
-@pytest.mark.parametrize("room", [50_000, 1_200_000, 4_000_000])
+@pytest.mark.parametrize("room", [50_000, 900_000, 1_800_000])
 def test_a_full_disk_is_one_line_and_the_same_command_finishes(tmp_path, exam, room):
     import resource
 

@@ -15,7 +15,7 @@ from speechplag.io.banks import read_sources
 from speechplag.io.cache import built_folders
 from speechplag.records import Source
 from speechplag.run import NamesakesError, Store, add_cluster_to_bank, forget, remove, tasks
-from speechplag.run.store import allowances
+from speechplag.run.store import allowances, cohort_index
 from speechplag.run.store.erasure import Tombstones
 from tests.run.helpers import (
     BANK,
@@ -94,6 +94,26 @@ def test_sources_made_from_her_words_are_made_again_or_removed(tmp_path):
     assert run("forget", out, "--speaker", "p-a") == 0
     assert set(statuses(out).values()) == {"clear"} and len(results(out)) == 6
     assert not files_holding(out / "bank", "botanical")
+
+
+def test_stored_indexes_are_those_of_runs_that_never_had_her(tmp_path, monkeypatch):
+    """They hold her words as numbers, which no search of the files would find."""
+    monkeypatch.setattr("speechplag.cohort.cohort._MOST_LATER", 3)
+
+    def sittings(name, rows):
+        (january := tmp_path / name / "january").mkdir(parents=True)
+        past = score(january, [*rows, *honest_rows(5)])
+        return past, score(tmp_path / name, [row("copier", CANNED)], "--against", past)
+
+    def indexed(out):
+        with Store(out) as store:
+            arrays = cohort_index.load(store)
+        return [arrays[name].tobytes() for name in ("codes", "postings")]
+
+    with_her, without = sittings("with", [HERS]), list(map(indexed, sittings("without", [])))
+    assert all(indexed(out) != clean for out, clean in zip(with_her, without, strict=True))
+    forget(with_her[0], "quillon")
+    assert list(map(indexed, with_her)) == without and not files_holding(with_her[1], *TRACES)
 
 
 def test_a_later_run_that_quotes_her_is_reached(tmp_path):
