@@ -198,6 +198,17 @@ def test_no_cached_index_of_her_words_outlasts_a_mishap(tmp_path, own_cache, mis
     assert len(cached) == 2 and not built_folders("banks")
 
 
+@pytest.mark.parametrize("name", ["quillon", "quilon"])
+def test_a_source_made_under_a_mistyped_id_goes_with_either_id(tmp_path, name):
+    others, bank = [row("a", CANNED), row("b", CANNED)], tmp_path / "bank.csv"
+    out = score(tmp_path, [row("1", CANNED, speaker="quilon"), *others])
+    assert run("sources", "add", bank, "--run", out, "--cluster", "c1") == 0
+    score(tmp_path, [row("1", CANNED, speaker="quillon")])
+    assert run("forget", out, "--speaker", name) == 0
+    assert name not in (speakers := read_sources(bank)[0].speakers) and "quilon" not in speakers
+    assert not files_holding(out, name, "quilon")
+
+
 def test_another_source_under_a_banked_id_is_left_and_listed_if_it_names_her(tmp_path, capsys):
     out, bank = score(tmp_path, [HERS, row("a", CANNED)]), tmp_path / "bank.csv"
     cluster = results(out)["a"]["cluster"]

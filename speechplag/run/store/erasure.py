@@ -92,6 +92,7 @@ def responses_by(store: Store, speaker: str) -> list[str]:
 def is_named_elsewhere(store: Store, speaker: str) -> bool:
     """By a source that was rebuilt from their words, or by a decision on answers that were renamed."""
     query = """SELECT 1 FROM candidates WHERE person = ?1
+               UNION ALL SELECT 1 FROM banked_clusters, json_each(people) WHERE value = ?1
                UNION ALL SELECT 1 FROM sources, json_each(speakers) WHERE id_key(value) = ?1"""
     return bool(store.value(query, id_key(speaker)))
 
