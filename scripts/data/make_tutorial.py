@@ -57,8 +57,8 @@ def _serve_and_decide(arguments: list[str], pictures: Path) -> str:
         try:
             printed = "".join(server.stdout.readline() for _ in range(5))
             page.goto(re.search(r"http://\S+", printed)[0])
-            _photograph(page, pictures / "queue.png", 640)
-            page.locator('a[href="/responses/4"]').click()
+            _photograph(page, pictures / "queue.png", 724)
+            page.get_by_role("link", name="answer04").click()
             page.wait_for_load_state()
             _photograph(page, pictures / "response.png", 800)
             page.keyboard.type("1n" + NOTE)
@@ -79,7 +79,7 @@ def _photograph(page: Page, path: Path, height: int) -> None:
     page.set_viewport_size({"width": 1280, "height": height})
     picture = Image.open(io.BytesIO(page.screenshot()))
     # A palette makes the file much smaller.
-    picture.quantize(128, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+    picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
 
 
 if __name__ == "__main__":
