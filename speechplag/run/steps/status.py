@@ -41,6 +41,8 @@ def update(store: Store, numbers: list[int]) -> None:
         stages.set_status(store, row["number"], status, cluster or "", strength)
         if reason != row["reason"]:
             results.set_reason(store, row["number"], reason)
+    # A platform may read a status as soon as it is stored, and must get the mark that goes with it.
+    mark_for_review(store)
 
 
 def _status_and_reason(
@@ -91,7 +93,7 @@ def mark_for_review(store: Store) -> None:
     """Mark the strongest that the budget allows or, without one, all that are flagged, shared or scripted."""
     budget = store.settings.review_budget
     if budget is None:
-        results.mark_strongest(store, _BANDS[Status.SCRIPTED], -1)
+        results.mark_strongest(store, _BANDS[Status.SCRIPTED])
         return
     if not isinstance(budget, int):
         # 7% of 100 must not come to 6 by rounding.

@@ -94,12 +94,19 @@ def set_reason(store: Store, number: int, reason: str) -> None:
     store.execute("UPDATE results SET reason = ? WHERE number = ?", reason, number)
 
 
-def mark_strongest(store: Store, floor: float, most: int) -> None:
-    """Mark for review those down to the strength `floor`: at `most` so many, or -1 for all."""
-    top = "(SELECT number FROM responses WHERE strength >= ? ORDER BY strength DESC, number LIMIT ?)"
-    with store.transaction() as db:
-        db.execute(f"UPDATE responses SET review = 0 WHERE review = 1 AND number NOT IN {top}", (floor, most))
-        db.execute(f"UPDATE responses SET review = 1 WHERE +review = 0 AND number IN {top}", (floor, most))
+def mark_strongest(store: Store, floor: float, most: int | None = None) -> None:
+    """Mark for review those down to the strength `floor`, and no others; at `most` so many."""
+    first_left_out = """SELECT strength, number FROM responses WHERE strength >= ?
+                        ORDER BY strength DESC, number LIMIT 1 OFFSET ?"""
+    change = "UPDATE responses INDEXED BY responses_by_review SET review = NOT review WHERE"
+    with store.transaction():
+        cut = store.execute(first_left_out, floor, most).fetchone() if most is not None else None
+        strength, number = cut or (floor, math.inf)
+        for marked_wrongly in (
+            "review = 1 AND strength <= ?1 AND (strength < ?1 OR number >= ?2)",
+            "review = 0 AND strength >= ?1 AND (strength > ?1 OR number < ?2)",
+        ):
+            store.execute(f"{change} {marked_wrongly}", strength, number)
 
 
 def errors(store: Store) -> list[sqlite3.Row]:
