@@ -32,13 +32,18 @@ class Group:
     members: dict[int, Match]
 
 
-def candidates_for(words: Sequence[str], index: InvertedIndex) -> set[int]:
-    """The texts of the index that might follow these words."""
-    utterance = Utterance.of(" ".join(words))
-    windows = shortlists(index, [utterance], CLUSTERING.text_neighbours)[0]
-    return set(
-        index.windows[windows[upper_bounds(utterance, index, windows) >= CLUSTERING.join_bits], 0].tolist()
-    )
+def join_bits(responses: InvertedIndex) -> float:
+    return CLUSTERING.join_bits + responses.chance_bits
+
+
+def texts_followed(
+    utterances: Sequence[Utterance], index: InvertedIndex, tried: int, bits: float
+) -> set[int]:
+    """The texts of the index that might earn these bits, among the `tried` nearest to each utterance."""
+    texts: set[int] = set()
+    for utterance, near in zip(utterances, shortlists(index, utterances, tried), strict=True):
+        texts.update(index.windows[near[upper_bounds(utterance, index, near) >= bits], 0].tolist())
+    return texts
 
 
 @dataclass(frozen=True)
@@ -96,10 +101,12 @@ class Clusterer:
     def _followers(
         self, words: list[str], members: list[int], taken: set[int], likely: set[int]
     ) -> dict[int, Match]:
-        codes, needed = encode(words), CLUSTERING.join_bits + self.index.chance_bits
+        codes, needed = encode(words), join_bits(self.index)
         items, known = {self.roster.items[row] for row in members}, set(members)
         people = {self.roster.people[row] for row in members}
-        waiting = (candidates_for(words, self.index) | likely) - taken
+        text = Utterance.of(" ".join(words))
+        near = texts_followed([text], self.index, CLUSTERING.text_neighbours, CLUSTERING.join_bits)
+        waiting = (near | likely) - taken
         seen, found = set(waiting), {}
         while waiting:
             row = waiting.pop()

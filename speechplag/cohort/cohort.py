@@ -6,11 +6,13 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from speechplag.alignment.index import InvertedIndex
 from speechplag.alignment.prompt_mask import PromptMask
 from speechplag.alignment.voices import own_text
 from speechplag.cohort import state as stored
-from speechplag.cohort.clustering import Clusterer, Graph, candidates_for, graph_of
+from speechplag.cohort.clustering import Clusterer, Graph, graph_of, join_bits, texts_followed
 from speechplag.cohort.config import CLUSTERING, TASK_TEXT
 from speechplag.cohort.links import find_links, for_linking
 from speechplag.cohort.members import describe
@@ -35,7 +37,7 @@ class Revision(NamedTuple):
     grown: list[Cluster]
     #: Each holds only the members who are new to it.
     joined: list[Cluster]
-    #: Whether `Cohort.indexed` has changed.
+    #: Whether `Cohort.index_to_arrays` has changed.
     reindexed: bool = False
 
 
@@ -48,7 +50,7 @@ class Cohort:
         items: The tasks, whose words link nobody.
         background: What is common phrasing.
         state: From `to_bytes`. The members of its clusters come back without their passages.
-        indexed: What `indexed` was then.
+        index: From `index_to_arrays`, at the same time.
     """
 
     def __init__(
@@ -57,15 +59,14 @@ class Cohort:
         items: Mapping[str, Item] | None = None,
         background: Background | None = None,
         state: bytes | None = None,
-        indexed: stored.IndexedRows | None = None,
+        index: Mapping[str, np.ndarray] | None = None,
     ) -> None:
         self._prompts = PromptMask(items or {})
         self._background = background
         self._roster, self._findings = stored.load(state) if state else (Roster(), stored.Findings())
-        #: The first rows of a large cohort, which `to_bytes` leaves out.
-        self.indexed = indexed
-        if indexed:
-            self._roster = indexed.roster.followed_by(self._roster)
+        self._indexed = stored.IndexedRows.from_arrays(index) if index else None
+        if self._indexed:
+            self._roster = self._indexed.roster.followed_by(self._roster)
 
     @property
     def clusters(self) -> tuple[Cluster, ...]:
@@ -82,18 +83,22 @@ class Cohort:
     def to_bytes(self) -> bytes:
         return stored.dump(self._roster.after(self._indexed_count), self._findings)
 
+    def index_to_arrays(self) -> dict[str, np.ndarray]:
+        """The first rows of a large cohort and their index, which `to_bytes` leaves out."""
+        return self._indexed.to_arrays() if self._indexed else {}
+
     @property
     def _indexed_count(self) -> int:
-        return len(self.indexed.roster.ids) if self.indexed else 0
+        return len(self._indexed.roster.ids) if self._indexed else 0
 
     def _index(self) -> InvertedIndex:
         texts, count = self._roster.texts, self._indexed_count
         if len(self._roster.ids) - count <= max(_MOST_LATER, _LATER_SHARE * count):
-            return self.indexed.search.extended(texts) if self.indexed else InvertedIndex.of(texts)
+            return self._indexed.search.extended(texts) if self._indexed else InvertedIndex.of(texts)
         # The old one goes first, because each may be most of the memory in use.
-        self.indexed = None
-        self.indexed = stored.IndexedRows(self._roster, InvertedIndex.of(texts))
-        return self.indexed.search
+        self._indexed = None
+        self._indexed = stored.IndexedRows(self._roster, InvertedIndex.of(texts))
+        return self._indexed.search
 
     def update(
         self,
@@ -114,10 +119,9 @@ class Cohort:
         items = {self._roster.items[self._roster.rows[name]] for name in gone} | {
             id_key(r.item) for r in added
         }
-        had_others = len(self._roster.ids) > len(gone)
         was_indexed = self._indexed_count
         if is_index_stale := any(self._roster.rows[name] < was_indexed for name in gone):
-            self.indexed = None
+            self._indexed = None
         roster = self._roster = self._roster.without(gone).extended(
             [*(_entry(r, earlier=True) for r in earlier), *(_entry(r, earlier=False) for r in added)]
         )
@@ -137,27 +141,28 @@ class Cohort:
         index = self._index()
         # Responses already here were searched for before these past sittings were known.
         searched = [row for row, past in enumerate(roster.earlier) if not past] if earlier else None
-        touched = self._link(searched or [roster.rows[r.id] for r in added], index, look_up)
-        if had_others and given:
-            touched |= self._members_echoed_by([roster.rows[name] for name in given])
+        whole = [c for c in findings.clusters if gone.isdisjoint(member.id for member in c.members)]
+        touched = self._link(searched or [roster.rows[r.id] for r in added], whole, index, look_up)
         revision = self._regrow(touched, gone, len(given), index, look_up, look_up_timed)
         self._spot_task_text(items, look_up)
         return revision._replace(reindexed=is_index_stale or self._indexed_count != was_indexed)
 
-    def _link(self, rows: list[int], index: InvertedIndex, look_up: LookUp) -> set[int]:
+    def _link(
+        self, rows: list[int], clusters: list[Cluster], index: InvertedIndex, look_up: LookUp
+    ) -> set[int]:
+        """Returns the rows that were linked, and a member of each cluster that one of `rows` might join."""
         ids, touched = self._roster.ids, set()
+        texts = InvertedIndex.of(Packed.of(encode(cluster.text.split(" ")) for cluster in clusters))
         for start in range(0, len(rows), _CHUNK):
             chunk = rows[start : start + _CHUNK]
-            for row, other, bits in find_links(chunk, [look_up(r)[1] for r in chunk], self._roster, index):
+            utterances = [look_up(row)[1] for row in chunk]
+            for row, other, bits in find_links(chunk, utterances, self._roster, index):
                 self._findings.links.append((ids[row], ids[other], round(bits, 1)))
                 touched |= {row, other}
+            # Joining a known text takes fewer bits than a link does.
+            echoed = texts_followed(utterances, texts, CLUSTERING.neighbours, join_bits(index))
+            touched |= {self._roster.rows[clusters[number].members[0].id] for number in echoed}
         return touched
-
-    def _members_echoed_by(self, rows: list[int]) -> set[int]:
-        """Members of the clusters whose text one of these rows might follow, though too weakly for a link."""
-        index = InvertedIndex.of(Packed.of(self._roster.texts.row(row) for row in rows))
-        echoed = (c for c in self._findings.clusters if candidates_for(c.text.split(), index))
-        return {row for cluster in echoed for row in self._rows_of(cluster)}
 
     def _rows_of(self, cluster: Cluster) -> set[int]:
         return {self._roster.rows[m.id] for m in cluster.members if m.id in self._roster.rows}
@@ -211,10 +216,12 @@ class Cohort:
         roster, findings = self._roster, self._findings
         clustered = {row for cluster in findings.clusters for row in self._rows_of(cluster)}
         speakers: dict[str, dict[str, int]] = defaultdict(dict)
+        wanted = set(items)
         for row, item in enumerate(roster.items):
-            wanted = item in items and len(speakers[item]) < TASK_TEXT.max_speakers
-            if wanted and not roster.earlier[row] and row not in clustered:
+            if item in wanted and not roster.earlier[row] and row not in clustered:
                 speakers[item].setdefault(roster.people[row], row)
+                if len(speakers[item]) == TASK_TEXT.max_speakers:
+                    wanted.remove(item)
         findings.task_texts = [text for text in findings.task_texts if id_key(text.item) not in items]
         for _, people in sorted(speakers.items()):
             findings.task_texts += task_texts(list(people.values()), roster.texts, look_up)

@@ -15,6 +15,7 @@ from speechplag.identity import id_key
 from speechplag.records import Cluster, Member, TaskText
 from speechplag.text.encoding import Packed
 
+#: It covers `IndexedRows` too, and so must rise when the postings of an index change.
 _FORMAT = 2
 
 

@@ -74,12 +74,10 @@ class StoredCohort:
 
     def _loaded(self) -> Cohort:
         from speechplag.cohort.cohort import Cohort
-        from speechplag.cohort.state import IndexedRows
 
-        store, arrays = self._store, cohort_index.load(self._store)
-        indexed = IndexedRows.from_arrays(arrays) if arrays else None
-        state = store.fact(Fact.COHORT)
-        return Cohort(items=store.items, background=stored_background(store), state=state, indexed=indexed)
+        store = self._store
+        state, index = store.fact(Fact.COHORT), cohort_index.load(store)
+        return Cohort(items=store.items, background=stored_background(store), state=state, index=index)
 
     def _texts(self, ids: Sequence[str]) -> list[Response]:
         return [words_only(response) for page in self._store.pages(ids) for response in page]
@@ -94,7 +92,7 @@ class StoredCohort:
             stages.company_changed(store)
         store.set_fact(Fact.COHORT, cohort.to_bytes())
         if revision.reindexed:
-            cohort_index.save(store, cohort.indexed.to_arrays() if cohort.indexed else {})
+            cohort_index.save(store, cohort.index_to_arrays())
         store.set_fact(Fact.COHORT_EDITION, secrets.token_hex(8))
         store.set_fact(Fact.COHORT_SPEAKERS, cohort.speakers)
         store.set_fact(Fact.TASK_TEXTS, [astuple(task) for task in cohort.task_texts])
