@@ -118,7 +118,7 @@ def fit_delivery(values: np.ndarray, scripted: np.ndarray) -> dict[str, Delivery
     values = values.clip(least, most)
     center = (values[scripted].mean(axis=0) + values[~scripted].mean(axis=0)) / 2
     spread = values.std(axis=0)
-    regression = LogisticRegression(C=0.1, class_weight="balanced", fit_intercept=False)
+    regression = LogisticRegression(alpha=10, class_weight="balanced", fit_intercept=False)
     weights = regression.fit((values - center) / spread, scripted).coef_[0] / spread
     terms = np.array([center, weights, least, most]).T.round(4).tolist()
     return {

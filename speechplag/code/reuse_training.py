@@ -119,7 +119,7 @@ def _fit_logistic(table: np.ndarray, labels: np.ndarray, weights: np.ndarray, fi
     # Known pairs are seldom disguised, so a free fit leans on wording and then misses a renamed copy.
     # Fitting the sum and shrunken differences keeps the weights close unless the data insist.
     mix = np.array([[1, 0.1, 0.1], [1, -0.1, 0.1], [1, 0, -0.2]])
-    fitted = LogisticRegression(C=30, tol=1e-8, max_iter=1000).fit(table @ mix, labels, weights)
+    fitted = LogisticRegression(alpha=1 / 30, tol=1e-8, max_iter=1000).fit(table @ mix, labels, weights)
     coefficients = (mix @ fitted.coef_[0]).round(3).tolist()
     return Logistic(weights=coefficients, intercept=fitted.intercept_[0].round(3), files=files)
 
