@@ -23,7 +23,7 @@ def timed(checkout: Path, exam: Path, folder: Path, cache: Path | None) -> tuple
     """The cost and the figures of one checkout's `evaluate`, after a small one that warms its caches."""
     rows = read_rows(exam / "responses.csv")
     few = [row for label in "01" for row in [row for row in rows if row["label"] == label][:30]]
-    folder.mkdir()
+    folder.mkdir(parents=True, exist_ok=True)
     write_table(folder / "few.csv", list(few[0]), (row.values() for row in few))
     options = ("--sources", exam / "sources.csv", "--out", folder / "report")
     own = {"PYTHONPATH": str(checkout)} | ({"SPEECHPLAG_CACHE": str(cache)} if cache else {})
@@ -49,12 +49,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, default=DATA, help="the evaluation data, with its exam")
     parser.add_argument("--release", type=Path, help="a checkout of the release to compare with")
+    parser.add_argument("--keep", type=Path, help="keep the reports and the release's cache here")
     args = parser.parse_args()
     if args.release and not (args.release / "speechplag").is_dir():
         parser.error(f"{args.release} is not a checkout of speechplag")
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        exam = exam_or_stand_in(args.data / "exam", folder)
+        folder = args.keep.resolve() if args.keep else Path(name)
+        exam = exam_or_stand_in(args.data / "exam", Path(name))
         start_report()
 
         def reported(title: str, checkout: Path, cache: Path | None) -> tuple[Cost, set[str]]:

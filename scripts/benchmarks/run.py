@@ -22,7 +22,7 @@ import numpy as np
 from sacrebleu import BLEU
 
 from scripts.benchmarks.timing import Cost, middle, report, serving, speechplag, start_report
-from scripts.data.large_run import pad
+from scripts.data.large_run import keep_results, pad
 from scripts.data.simulated_exam import DATA, RECITERS_ONE_IN, Exam, exam_or_stand_in, recitation
 from speechplag import Response
 from speechplag.io.writing import write_table
@@ -72,6 +72,7 @@ class Benchmark:
             shutil.rmtree(partial := self.folder / "partial", ignore_errors=True)
             build(partial)
             partial.rename(run)
+        keep_results(run)
         return run
 
     def startup(self) -> None:
@@ -220,7 +221,7 @@ def main() -> None:
     add = parser.add_argument
     add("--data", type=Path, default=DATA, help="the evaluation data, with its exam and retellings")
     add("--only", nargs="+", choices=PARTS, default=PARTS)
-    add("--keep", type=Path, help="build the large runs here once; empty it when the code has changed")
+    add("--keep", type=Path, help="build the large runs here, and use them again if they are there")
     add("--exam-rows", type=int, help="score only the exam's first rows")
     add("--loop-rows", type=int, default=20, help="responses for the sacrebleu loop")
     add("--sources", type=int, default=100_000, help="size of the large bank")

@@ -20,9 +20,10 @@ from speechplag.io.bank_editing import add_sources
 from speechplag.io.banks import read_sources
 from speechplag.io.responses import read_responses
 from speechplag.records import Source
+from speechplag.run.steps import configure
 from speechplag.run.steps.status import mark_for_review
 from speechplag.run.steps.tables import export
-from speechplag.run.store import candidates
+from speechplag.run.store import allowances, candidates
 from speechplag.run.store.accounts import OWNER
 from speechplag.run.store.candidate_decisions import decide_about
 from speechplag.run.store.decisions import Verdict, decide
@@ -141,6 +142,14 @@ def _multiply(store: run.Store, size: int) -> None:
                 shutil.copy(audio, original)
             os.link(original, store.folder / f"{number}.mp3")
         db.execute("UPDATE responses SET audio = number || '.mp3' WHERE audio != ''")
+
+
+def keep_results(folder: Path) -> None:
+    """Pass a run's results off as the current detector's, so that a new model does not score it all again."""
+    with run.Store(folder) as store, store.transaction():
+        key = configure.load(store.settings, allowances.in_force(store), None).key
+        store.execute("UPDATE responses SET scored_with = ?1 WHERE scored_with NOT IN ('', ?1)", key)
+        store.execute("UPDATE OR IGNORE sources SET scored_with = ?", key)
 
 
 def pad(folder: Path, plain: Iterable[Response], recited: Sequence[Response]) -> None:
