@@ -32,7 +32,8 @@ def test_posts_are_scored_once_however_often_they_are_retried(site):
         for retyped in ({}, {"speaker": "17.0", "item": "Skill"}):
             assert platform.post("/api/transcripts?wait=0", json=body | retyped).json() == result
     assert site.store.value("SELECT count(*) FROM responses") == len(ROWS) + 2
-    assert not any((site.folder / "uploads").iterdir())
+    kept = [path.read_bytes() for path in site.folder.rglob("*") if path.suffix in (".wav", ".mp3")]
+    assert kept.count(files["audio"][1]) == 1
 
     for other in ({"transcript": "something else"}, {"speaker": "18"}, {"item": "place"}):
         assert platform.post("/api/transcripts", json=body | other).status_code == 409
