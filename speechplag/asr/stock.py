@@ -75,7 +75,9 @@ class StockEngine:
 
     def _words(self, speech: VadResult) -> list[Word]:
         near = widened(speech.spoken, _NEAR_SPEECH_BLOCKS)
-        with self._turn, torch.random.fork_rng(devices=[]):
+        # Its kernels for word times run on the current GPU, wherever the model is.
+        on_its_gpu = torch.cuda.device_of(self._model.decoder.positional_embedding)
+        with self._turn, on_its_gpu, torch.random.fork_rng(devices=[]):
             torch.set_num_threads(self._threads)
             torch.manual_seed(0)  # It samples when it decodes a looped window again.
             result = self._model.transcribe(
