@@ -31,7 +31,7 @@ from speechplag.run.store.facts import Fact
 
 MOST_UNSCORED = 50_000
 MOST_COLUMNS = 200
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.02
 _Verdict = Literal["plagiarized", "not_plagiarized"]
 
 # The middleware has checked the key already. This puts the scheme into the OpenAPI document.
