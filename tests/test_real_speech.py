@@ -140,6 +140,25 @@ def test_a_word_that_several_mishear_at_either_end_is_rebuilt_once():
     assert normalize(cluster.text).split() == words
 
 
+@pytest.mark.parametrize(
+    ("length", "opens", "is_topic", "linked"),
+    [(35, True, False, False), (35, False, True, False), (35, False, False, True), (70, True, True, True)],
+)
+def test_two_who_share_a_prompts_length_are_linked_unless_it_is_like_a_prompt(
+    length, opens, is_topic, linked
+):
+    passage, draw = words_of(LIGHTHOUSE, 0, length), random.Random(0)
+    pair = [
+        replace(r, transcript=f"{passage} {r.text}" if opens else f"{r.text} {passage}")
+        for r in honest_answers(2, seed=1)
+    ]
+    others = [
+        replace(r, transcript=" ".join([*draw.sample(passage.split(), 8 * is_topic), r.text]))
+        for r in honest_answers(60)
+    ]
+    assert bool(find_clusters(pair + others, {})) == linked
+
+
 def test_the_papers_model_reads_only_the_papers_features():
     detector = Detector(BANK, "paper", scripted=False)
     assert all(name.startswith(("bleu_", "lsa", "wn_")) for name in detector.model.features)

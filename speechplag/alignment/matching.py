@@ -56,11 +56,10 @@ class Match:
     def common_bits(self) -> float:
         return max(0.0, float(self.common.sum()))
 
-    @property
-    def bits_beyond_quotation(self) -> float:
-        """What is left once the best stretch of a quotation's length is set aside."""
+    def bits_beyond_quotation(self, words: int = SEARCH.usual_quotation) -> float:
+        """What is left once the best stretch of so many words is set aside."""
         along = self.bits_along_text()
-        return float(along.sum() - np.convolve(along, np.ones(SEARCH.usual_quotation)).max())
+        return float(along.sum() - np.convolve(along, np.ones(words)).max())
 
 
 @numba.njit(cache=True, nogil=True)

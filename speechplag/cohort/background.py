@@ -65,7 +65,8 @@ def _looks_recited(
             reach[row], peak[row] = other.reach, _peak_bits(other)
             across_items[row] = not same_item(utterances[row].item, utterances[other.text].item)
         if bank and source:
-            reach[row] = 0 if _reads_out_a_prompt(source, bank) else max(reach[row], source.reach)
+            reads_out_the_prompt = opens_both(source, bank.bounds[source.text + 1] - bank.bounds[source.text])
+            reach[row] = 0 if reads_out_the_prompt else max(reach[row], source.reach)
             peak[row] = max(peak[row], _peak_bits(source))
     following = np.bincount(item, reach > SEARCH.usual_quotation)
     crowded = (following >= np.maximum(BACKGROUND.crowd_share * np.bincount(item), BACKGROUND.min_crowd))[
@@ -93,17 +94,14 @@ def _best_matches(
     return [next(all_matches(utterance, index, windows, first=bits), None) for utterance, windows in pairs]
 
 
-def _reads_out_a_prompt(match: Match, bank: InvertedIndex) -> bool:
-    """Whether response and source open alike for a prompt's length, and then both go their own way."""
+def opens_both(match: Match, text_length: int) -> bool:
+    """Whether response and text open alike for a prompt's length, and then both go their own way."""
     # Stray agreements may trail a quotation, so it ends where the bits earned are at their highest.
     end = int(np.argmax(np.cumsum(match.earned)))
     if not match.agrees[: BACKGROUND.opening].any() or match.stretch.start >= BACKGROUND.opening:
         return False
-    source_end, source_length = (
-        match.place[: end + 1].max(),
-        bank.bounds[match.text + 1] - bank.bounds[match.text],
-    )
-    left_over = min(len(match.place) - end, source_length - source_end)
+    text_end = match.place[: end + 1].max()
+    left_over = min(len(match.place) - end, text_length - text_end)
     return bool(
-        source_end <= SEARCH.usual_quotation + BACKGROUND.opening and left_over >= SEARCH.usual_quotation
+        text_end <= SEARCH.usual_quotation + BACKGROUND.opening and left_over >= SEARCH.usual_quotation
     )

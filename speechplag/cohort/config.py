@@ -47,6 +47,12 @@ class ClusteringConfig:
     own_enough: int = 50
     #: Answers to one item may share its prompt, so there this share of the bits must lie beyond a quotation.
     beyond_quotation: float = 0.2
+    #: The quotation may be this long if this share of its content words are the item's topic. Such a word is
+    #: used so many times, and once more for each in this share of the item's answers.
+    long_quotation: int = 40
+    on_topic: float = 2 / 3
+    topic_uses: int = 3
+    topic_share: float = 0.03
     #: With few answers to an item, its usual phrases are unknown and look improbable. So a link needs more
     #: bits, and each word earns fewer. The caution halves with every so many words in the background.
     caution_bits: float = 12.0

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from speechplag.alignment.config import SEARCH
 from speechplag.alignment.index import InvertedIndex
 from speechplag.alignment.matching import Match, match_window, shortlists, upper_bounds
+from speechplag.cohort.background import opens_both
 from speechplag.cohort.config import CLUSTERING
 from speechplag.cohort.roster import Roster
 from speechplag.identity import same_item
@@ -36,7 +38,21 @@ def is_evidence(utterance: Utterance, match: Match, bits: float, *, same_item: b
     doubt = CLUSTERING.common_penalty * max(0.0, match.common_bits - CLUSTERING.usual_common_bits)
     if match.bits < bits + extra + doubt or match.agrees.sum() < CLUSTERING.min_agreeing:
         return False
-    return not same_item or match.bits_beyond_quotation >= CLUSTERING.beyond_quotation * bits + extra
+    if not same_item:
+        return True
+    like_a_prompt = opens_both(match, len(match.other)) or _is_on_topic(utterance, match)
+    quoted = CLUSTERING.long_quotation if like_a_prompt else SEARCH.usual_quotation
+    return match.bits_beyond_quotation(quoted) >= CLUSTERING.beyond_quotation * bits + extra
+
+
+def _is_on_topic(utterance: Utterance, match: Match) -> bool:
+    """Whether the item's other answers use the shared words too, as they do those of its prompt."""
+    background, content = utterance.background, match.agrees & (utterance.prior < LM.content_word)
+    if background is None or not content.any():
+        return False
+    often = CLUSTERING.topic_uses + CLUSTERING.topic_share * background.responses_for(utterance.item)
+    uses = background.word_counts(utterance.codes, utterance.item)[content]
+    return bool((uses >= often).mean() >= CLUSTERING.on_topic)
 
 
 def is_same_answer(utterance: Utterance, match: Match) -> bool:

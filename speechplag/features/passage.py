@@ -60,7 +60,7 @@ def passage_features(
         "order_bits": alignment_bits(codes, np.minimum(utterance.odds, _TOPIC_ODDS), source, caps, USUAL),
         "loose_bits": alignment_bits(codes, utterance.odds, source, caps, LOOSE),
         "framed_bits": alignment_bits(codes, utterance.odds, source, caps, FRAMED),
-        "beyond_quote_bits": best.bits_beyond_quotation,
+        "beyond_quote_bits": best.bits_beyond_quotation(),
         "body_bits": float(best.bits_along_text()[opening_end:].sum()),
     }
     reach, matched = best.reach, int(best.agrees.sum())
