@@ -275,7 +275,7 @@ class Detector:
 def _as_sources(sources: PathLike | Frame | Mapping[str, str] | Iterable[Source] | None) -> list[Source]:
     if isinstance(sources, str | os.PathLike | Frame):
         return read_sources(sources)
-    if hasattr(sources, "items"):  # A mapping, or a pandas Series.
+    if sources is not None and hasattr(sources, "items"):  # A mapping, or a pandas Series.
         return [Source(str(name), text) for name, text in sources.items()]
     records = list(sources or ())
     if not all(isinstance(record, Source) for record in records):

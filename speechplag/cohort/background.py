@@ -101,7 +101,7 @@ def opens_both(match: Match, text_length: int) -> bool:
     if not match.agrees[: BACKGROUND.opening].any() or match.stretch.start >= BACKGROUND.opening:
         return False
     text_end = match.place[: end + 1].max()
-    left_over = min(len(match.place) - end, text_length - text_end)
+    left_over = min(len(match.place) - end, text_length - int(text_end))
     return bool(
         text_end <= SEARCH.usual_quotation + BACKGROUND.opening and left_over >= SEARCH.usual_quotation
     )

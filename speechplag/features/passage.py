@@ -25,7 +25,7 @@ FEATURES = {
     "source_share": "share of the source followed",
     "source_offset": "distance from the source's opening, where prompts are quoted (words)",
     "response_offset": "distance from the response's opening, where people read out the prompt (words)",
-    "response_share": "share of the response that the passages stretch over",
+    "response_share": "length of the passages, own words in them too, as a share of the response",
     "longest_run": "longest run of agreeing words",
     "passage_density": "share of the passages' words that agree",
     "topic_echo": "sign that the shared words are just the topic (0 to 1)",

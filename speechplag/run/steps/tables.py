@@ -39,7 +39,7 @@ def export(store: Store) -> None:
         with store.transaction():
             store.set_fact(Fact.EXPORTED, cursor)
             for fact, edition in editions.items():
-                store.set_fact(fact, edition and edition.to_bytes())
+                store.set_fact(fact, edition.to_bytes() if edition else None)
 
 
 def are_stale(store: Store) -> bool:
