@@ -34,8 +34,10 @@ from speechplag import Response, Source
 from speechplag.classifier import load_model
 from speechplag.cohort.config import BACKGROUND, CLUSTERING
 from speechplag.evaluation.experiments import verdicts_of
+from speechplag.lm.given import model_of
 from speechplag.lm.utterance import Utterance
 from speechplag.records import Item
+from speechplag.text.encoding import encode
 from speechplag.training.measuring import View
 
 ALIGNED = [name for name in FEATURES if name.endswith("_aligned")]
@@ -48,10 +50,13 @@ LEFT_OUT = {
     "where the match lies": ["body_bits", "source_offset", "response_offset"],
     "topic echo": ["topic_echo"],
 }
+EMPTY = model_of([encode(["nothing"])])
 SWITCHED_OFF = {
     "nothing": nullcontext(),
     "masking the task's text": patch("speechplag.alignment.prompt_mask._quotations", lambda *_: []),
-    "models of the task's text and taught phrases": patch.object(Utterance, "knowing", lambda self, _: self),
+    "models of the task's text and taught phrases": patch.object(
+        Utterance, "knowing", lambda self, _: replace(self, given=(EMPTY,))
+    ),
     "cheap topic words": patch.object(Utterance, "about", lambda self, _: self),
     "counting convergent items whole": patch(
         "speechplag.cohort.background.BACKGROUND", replace(BACKGROUND, convergent_share=2)
@@ -88,13 +93,28 @@ def queued(
     )
 
 
+def quoting(
+    honest: Sequence[Response], bank: Sequence[Source]
+) -> tuple[list[Response], Sequence[Source], Batching, dict[str, Item]]:
+    """Each source opens with a prompt of 60 words, and two of the twelve who answer it read that out."""
+    items = {source.id: Item(" ".join(source.text.split()[:60])) for source in bank}
+    answers = []
+    for number, response in enumerate(honest):
+        item = bank[number // 12].id
+        opening = items[item].text if number % 12 < 2 else ""
+        answers.append(replace(response, item=item, transcript=f"{opening} {response.text}"))
+    return answers, bank, in_small_classes, items
+
+
 def mechanisms(data: Path) -> None:
-    honest = [response for response in read_exam(data)[0] if not response.label]
+    responses, sources = read_exam(data)
+    honest = [response for response in responses if not response.label]
     told, stories = read_retellings(data)
     random.Random(0).shuffle(told)
     bank, rest = [Source(response.id, response.text) for response in told[:30]], told[30:]
     cases = {
         "same prompts": (*same_prompt_exam(honest, sources=211, seed=200), together, None),
+        "prompts read out, with items": quoting(honest[:600], sources[:50]),
         "retellings, no items": (rest, bank, together, None),
         "retellings, 12 a class, with items": (rest, bank, in_small_classes, stories),
     }
