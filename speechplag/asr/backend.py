@@ -3,6 +3,7 @@
 import ctypes
 import sys
 import warnings
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -23,11 +24,17 @@ class WindowBatch(Protocol):
     def encode(self, slot: int, mel: Floats, seconds: float) -> None:
         """Put a window with this much sound in a slot. Threads may fill different slots at once."""
 
+    def rows(self, slot: int) -> Integers:
+        """For each of a window's 1500 positions, the row that stands for it. Neighbours may share one."""
+
+    def split(self, parts: int) -> Sequence[tuple[slice, WindowBatch]]:
+        """Before the first step: at most this many batches for different threads, and the slots in each."""
+
     def step(self, slots: Integers, tokens: Integers, position: int) -> tuple[Floats, Floats]:
         """Give each of these slots its token at `position`.
 
         Returns logits (slots, vocabulary), valid until the next step, and the alignment heads'
-        attention (slots, heads, 1500).
+        attention (slots, heads, rows).
         """
 
 
@@ -37,6 +44,12 @@ class Backend(Protocol):
     batch_size: int
 
     def batch(self, size: int) -> WindowBatch: ...
+
+
+def even_slices(length: int, parts: int) -> list[slice]:
+    """This many slices of about equal length, or fewer if some would be empty."""
+    parts = min(parts, length)
+    return [slice(i * length // parts, (i + 1) * length // parts) for i in range(parts)]
 
 
 def choose_device(device: str) -> str:

@@ -55,6 +55,12 @@ class TorchBatch:
     def encode(self, slot: int, mel: Floats, seconds: float) -> None:
         self._mels[slot] = torch.from_numpy(mel)
 
+    def rows(self, slot: int) -> Integers:
+        return torch.arange(POSITIONS).numpy()
+
+    def split(self, parts: int) -> list[tuple[slice, TorchBatch]]:
+        return [(slice(None), self)]
+
     @torch.inference_mode()
     def step(self, slots: Integers, tokens: Integers, position: int) -> tuple[Floats, Floats]:
         decoder, device = self._backend.model.decoder, self._backend.model.device

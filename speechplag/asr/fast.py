@@ -1,12 +1,13 @@
 """The default engine: the windows of many recordings, decoded together."""
 
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from math import ceil
 
 import numpy as np
 
-from speechplag.asr.backend import Backend, WindowBatch
+from speechplag.asr.backend import Backend, WindowBatch, even_slices
 from speechplag.asr.decoding import DecodingResult, decode
 from speechplag.asr.mel import log_mel
 from speechplag.asr.tokenizer import Tokenizer
@@ -26,12 +27,15 @@ _NO_SPEECH_THRESHOLD, _LOGPROB_THRESHOLD = 0.6, -1.0
 
 
 class FastEngine:
-    def __init__(self, backend: Backend, cores: Executor) -> None:
+    def __init__(self, backend: Backend, cores: Executor, threads: int = 1) -> None:
         self.backend = backend
         self.tokenizer = Tokenizer(backend.config)
         self.multilingual = self.tokenizer.multilingual
         self.batch_size = backend.batch_size
-        self._cores = cores
+        self._cores, self._threads = cores, threads
+        # A batch always has work for a core, so more batches than cores would only take memory.
+        self._room = threading.Semaphore(threads)
+        self._in_memory: set[WindowBatch] = set()
 
     def transcribe(self, recordings: Sequence[VadResult]) -> list[list[Word]]:
         words: dict[int, list[Word]] = {id(speech): [] for speech in recordings}
@@ -50,25 +54,40 @@ class FastEngine:
     ) -> list[T]:
         """Encode the windows on all cores, and gather what `work` makes of each batch of them."""
         results: list[T] = []
-        batches = ceil(len(windows) / self.batch_size)
-        for i in range(batches):
-            chosen = windows[i * len(windows) // batches : (i + 1) * len(windows) // batches]
-            batch = self.backend.batch(len(chosen))
-            for task in [self._cores.submit(self._encode, batch, *slot) for slot in enumerate(chosen)]:
-                task.result()
-            results += self._cores.submit(work, batch, chosen).result()
+        for chosen in even_slices(len(windows), ceil(len(windows) / self.batch_size)):
+            with self._room:
+                results += self._on_batch(windows[chosen], work)
         return results
+
+    def _on_batch[T](
+        self, windows: list[Window], work: Callable[[WindowBatch, list[Window]], list[T]]
+    ) -> list[T]:
+        batch = self.backend.batch(len(windows))
+        self._in_memory.add(batch)
+        try:
+            for task in [self._cores.submit(self._encode, batch, *slot) for slot in enumerate(windows)]:
+                task.result()
+            # Each part reads all the weights again, which pays only on cores that have nothing else to do.
+            parts = batch.split(self._threads if len(self._in_memory) == 1 else 1)
+            tasks = [self._cores.submit(work, part, windows[slots]) for slots, part in parts]
+            return [result for task in tasks for result in task.result()]
+        finally:
+            self._in_memory.remove(batch)
 
     def _encode(self, batch: WindowBatch, slot: int, window: Window) -> None:
         batch.encode(slot, log_mel(window.samples, self.backend.config.mels), window.seconds)
 
     def _decode(self, batch: WindowBatch, windows: list[Window]) -> list[tuple[DecodingResult, list[Word]]]:
         results = []
-        for window, decoded in zip(windows, decode(batch, len(windows), self.tokenizer), strict=True):
+        for slot, decoded in enumerate(decode(batch, len(windows), self.tokenizer)):
             silent = (
                 decoded.no_speech_prob > _NO_SPEECH_THRESHOLD and decoded.avg_logprob < _LOGPROB_THRESHOLD
             )
-            words = [] if silent else window_words(decoded, window.seconds, self.tokenizer)
+            words = (
+                []
+                if silent
+                else window_words(decoded, batch.rows(slot), windows[slot].seconds, self.tokenizer)
+            )
             decoded.attention.clear()
             results.append((decoded, words))
         return results

@@ -2,11 +2,12 @@
 
 Whisper often names a learner's first language when they speak English. So a recording is turned away
 only when three signs agree, and they are looked at cheapest first. Speech that is so garbled
-that Whisper can name no language is known by its transcript, which is word salad.
+that Whisper can name no language is known by its transcript, which is word salad or next to nothing.
 """
 
 import threading
 from collections.abc import Callable, Sequence
+from itertools import batched
 from statistics import fmean
 
 import numpy as np
@@ -15,7 +16,7 @@ from speechplag.asr.backend import WindowBatch
 from speechplag.asr.decoding import decode, first_token_probs
 from speechplag.asr.fast import FastEngine
 from speechplag.asr.tokenizer import ENGLISH
-from speechplag.asr.vad import VadResult
+from speechplag.asr.vad import BLOCK_SECONDS, VadResult
 from speechplag.asr.windows import Window, cut_windows
 from speechplag.lm.prior import prior_probabilities
 from speechplag.records import Word
@@ -33,6 +34,8 @@ _MAX_WINDOWS = 4
 _NO_ORDER, _LITTLE_ORDER, _GOOD_ORDER = 0.2, 0.42, 0.9
 # Order is judged on no fewer words than the first, and decides alone on no fewer than the second.
 _FEWEST_WORDS, _MANY_WORDS = 15, 40
+# With fewer words a second than the first, in this much speech, the recognizer could follow next to nothing.
+_SLOWEST_RATE, _LONG_SECONDS = 0.5, 10
 # With a smaller share of different words, the recognizer may be sure of a loop.
 _VARIED = 0.3
 
@@ -61,7 +64,9 @@ class LanguageCheck:
         order = _word_order(spoken)
         if order < _NO_ORDER and len(spoken) >= _MANY_WORDS:
             return True
-        if order < _LITTLE_ORDER and self._in_any_window(windows, self._loops):
+        seconds = speech.spoken.sum() * BLOCK_SECONDS
+        lost = seconds >= _LONG_SECONDS and len(spoken) < min(_FEWEST_WORDS, _SLOWEST_RATE * seconds)
+        if (lost or order < _LITTLE_ORDER) and self._in_any_window(windows, self._loops):
             return True
         # One English window is enough to be assessed: a recited passage could be in it.
         return not self._in_any_window(windows, self._any_english)
@@ -69,10 +74,9 @@ class LanguageCheck:
     def _in_any_window(
         self, windows: list[Window], test: Callable[[WindowBatch, list[Window]], list[bool]]
     ) -> bool:
-        return any(
-            any(self._engine().on_batches(windows[start : start + _MAX_WINDOWS], test))
-            for start in range(0, len(windows), _MAX_WINDOWS)
-        )
+        # The first window usually settles it.
+        groups = [windows[:1], *map(list, batched(windows[1:], _MAX_WINDOWS, strict=False))]
+        return any(any(self._engine().on_batches(group, test)) for group in groups)
 
     def _loops(self, batch: WindowBatch, windows: list[Window]) -> list[bool]:
         return [reading.runaway for reading in decode(batch, len(windows), self._engine().tokenizer)]

@@ -54,8 +54,10 @@ class Recognizer:
         self._vad = SileroVad(self._threads)
         self._engine = self._load_engine()
         self._fetch(LANGUAGE_MODEL)
+        # Each thread of a model takes memory, and few recordings need this one.
+        checking_threads = max(1, self._threads // 2)
         self._language = LanguageCheck(
-            lambda: self._fast_engine(LANGUAGE_MODEL), translates=self._engine.multilingual
+            lambda: self._fast_engine(LANGUAGE_MODEL, checking_threads), translates=self._engine.multilingual
         )
 
     def recognize[Key](self, recordings: Iterable[tuple[Key, Samples]]) -> Iterator[tuple[Key, Heard]]:
@@ -115,21 +117,21 @@ class Recognizer:
 
     def _load_engine(self) -> Engine:
         if self.settings.engine == "fast":
-            return self._fast_engine(self.settings.model)
+            return self._fast_engine(self.settings.model, self._threads)
         from speechplag.asr.stock import StockEngine
 
         return StockEngine(self.settings.model, self._device, self._threads)
 
-    def _fast_engine(self, model: str) -> FastEngine:
+    def _fast_engine(self, model: str, threads: int) -> FastEngine:
         if self._device == "cpu":
             from speechplag.asr.cpu.backend import CpuBackend
 
-            return FastEngine(CpuBackend(model, self._threads), self._cores)
+            return FastEngine(CpuBackend(model, threads), self._cores, threads)
         from speechplag.asr.cuda import TorchBackend
 
         # A worker with part of the cores has that part of the GPU.
         share = min(1.0, self._threads / usable_cores())
-        return FastEngine(TorchBackend(model, self._device, share=share), self._cores)
+        return FastEngine(TorchBackend(model, self._device, share=share), self._cores, threads)
 
     def _fetch(self, model: str) -> None:
         """Make sure now of a model that is loaded only when needed, as the network may be gone by then."""

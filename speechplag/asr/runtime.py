@@ -15,6 +15,7 @@ import xxhash
 from numba.core.codegen import get_host_cpu_features
 from numpy.typing import NDArray
 
+from speechplag.asr.memory import release_pages
 from speechplag.io.cache import CHECKSUMS, load_built
 
 # Importing openvino reports to Google Analytics. Recent releases obey the variable. Hiding the telemetry
@@ -48,7 +49,7 @@ def _core() -> ov.Core:
 class Arithmetic:
     #: "bf16" or "f32".
     floats: str
-    #: Of the encoder's integer weights; None keeps them in floating point.
+    #: Of the integer weights; None multiplies in floating point.
     weight_bits: int | None
 
 
@@ -89,7 +90,12 @@ class Graph:
         with _first_run:
             outputs = self._run(inputs)
             self._has_run = True
+            self.release_weights()
             return outputs
+
+    def release_weights(self) -> None:
+        """Once a graph has run, OpenVINO has its own copy of most weights, laid out for the processor."""
+        release_pages(self._blob)
 
     def _run(self, inputs: tuple[NDArray[Any], ...]) -> list[NDArray[Any]]:
         if not hasattr(self._local, "request"):

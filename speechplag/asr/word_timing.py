@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from speechplag.asr.backend import Integers
 from speechplag.asr.checkpoint import POSITION_SECONDS, Floats
 from speechplag.asr.decoding import DecodingResult
 from speechplag.asr.tokenizer import Tokenizer
@@ -21,13 +22,14 @@ check_cached_kernels()
 _ONSET_BLOCKS = 7
 
 
-def window_words(decoded: DecodingResult, seconds: float, tokenizer: Tokenizer) -> list[Word]:
-    """The words of a window that is `seconds` long, timed from its start."""
+def window_words(decoded: DecodingResult, rows: Integers, seconds: float, tokenizer: Tokenizer) -> list[Word]:
+    """The words of a window that is `seconds` long, timed from its start. See `WindowBatch.rows`."""
     words = tokenizer.words(decoded.tokens)
     if not words:
         return []
-    positions = math.ceil(seconds / POSITION_SECONDS)
-    starts = _dtw(_affinity(np.stack(decoded.attention)[..., :positions])) * POSITION_SECONDS
+    rows = rows[: math.ceil(seconds / POSITION_SECONDS)]
+    affinity = _affinity(np.stack(decoded.attention)[..., : rows[-1] + 1])
+    starts = _dtw(affinity.take(rows, axis=1)) * POSITION_SECONDS
     probs = np.exp(decoded.logprobs).tolist()
     return [
         Word(w.text, starts[w.first], starts[w.end], sum(probs[w.first : w.end]) / (w.end - w.first))
@@ -59,11 +61,11 @@ def from_onsets(words: list[Word], speech: VadResult) -> list[Word]:
 
 
 def _affinity(attention: Floats) -> Floats:
-    """(tokens, positions): how much more a token attends to a moment than the other tokens do."""
+    """(tokens, rows): how much more a token attends to a moment than the other tokens do."""
     attention /= attention.sum(axis=2, keepdims=True) + 1e-20
     attention -= attention.mean(axis=0)
     attention /= np.sqrt(np.square(attention).mean(axis=0)) + 1e-20
-    return np.ascontiguousarray(attention.mean(axis=1))
+    return attention.mean(axis=1)
 
 
 @njit(cache=True, nogil=True)

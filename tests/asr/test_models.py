@@ -17,6 +17,7 @@ from numba.core.codegen import get_host_cpu_features as host_features
 from speechplag.asr import AsrSettings, Recognizer, backend, runtime
 from speechplag.asr.checkpoint import download
 from speechplag.asr.cpu import conversion
+from speechplag.asr.runtime import best_arithmetic
 from speechplag.errors import InputError, ModelError
 from speechplag.io.cache import built_once
 
@@ -203,6 +204,8 @@ print(json.dumps([len(heard.words), sockets, list(unwanted)]))
 
 @pytest.mark.skipif(not re.search(r"\+avx(512f|vnni)", host_features()), reason="needs more than AVX2")
 def test_a_processor_with_only_avx2_hears_the_same(hear, answers, error_rate):
+    if best_arithmetic().floats == "f32":
+        pytest.skip("on this processor, every other test takes that path")
     code = f"""
 from speechplag.asr import AsrSettings
 from speechplag.asr import Recognizer

@@ -1,16 +1,27 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import ndtr
+from scipy.stats import zscore
 
 from speechplag.asr.checkpoint import POSITIONS, Checkpoint
 from speechplag.asr.cpu.attention import cross_attention
-from speechplag.asr.cpu.padding import kept_positions
+from speechplag.asr.cpu.layers import Layers
+from speechplag.asr.cpu.merging import merge, merged_lengths
+from speechplag.asr.cpu.padding import row_edges
 from speechplag.asr.decoding import looped_tokens
 from speechplag.asr.mel import log_mel
+from speechplag.asr.runtime import best_arithmetic, ops, ov
 from speechplag.asr.tokenizer import Tokenizer
 from speechplag.asr.vad import VadResult
 from speechplag.asr.windows import cut_windows
+
+
+def run(graph, *inputs):
+    return ov.Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(inputs).to_tuple()
 
 
 def speech_of(lengths):
@@ -48,11 +59,54 @@ def test_stock_whispers_clips_hold_the_speech_and_end_within_its_frames(lengths)
 
 @given(st.floats(0.03, 30))
 def test_thinned_padding_keeps_all_speech_and_stands_for_the_whole_window(seconds):
-    kept, bias = kept_positions(seconds)
+    edges = row_edges(seconds)
     spoken = int(seconds * 50)
-    assert kept[:spoken].tolist() == list(range(spoken))
-    assert (np.diff(kept) > 0).all()
-    assert np.exp(bias).sum() == pytest.approx(POSITIONS, rel=1e-4)
+    assert edges[: spoken + 1].tolist() == list(range(spoken + 1))
+    assert (np.diff(edges) > 0).all() and edges[-1] == POSITIONS
+
+
+@given(st.floats(0.03, 30), st.integers(1, 32))
+def test_a_layer_merges_only_pairs_and_the_longest_window_needs_most_room(seconds, layers):
+    rows = len(row_edges(seconds)) - 1
+    lengths = merged_lengths(rows, layers)
+    assert all(before / 2 < after <= before for before, after in pairwise([rows, *lengths]))
+    assert lengths[-1] <= merged_lengths(POSITIONS, layers)[-1]
+
+
+@pytest.mark.parametrize(("layer", "alike"), [(0, [0, 6, 18]), (1, [1, 7, 17]), (0, [])])
+def test_the_most_similar_neighbours_are_merged_into_their_mean(layer, alike):
+    random = np.random.default_rng(0)
+    rows, sizes = random.standard_normal((20, 64), np.float32), random.integers(1, 9, 20)
+    for row in alike:
+        rows[row + 1] = 0.9 * rows[row] + 0.1 * rows[row + 1]
+    edges = np.r_[0, sizes.cumsum()].astype(np.int32)
+    inputs = [ops.parameter([-1, 64], np.float32), ops.parameter([-1], np.int32)]
+    graph = ov.Model(list(merge(*inputs, ops.constant(np.int32(20 - len(alike))), layer)), inputs)
+    merged, merged_edges = run(graph, rows, edges)
+
+    firsts = [row for row in range(20) if row - 1 not in alike]
+    assert merged_edges.tolist() == edges[[*firsts, 20]].tolist()
+    means = np.add.reduceat(rows * sizes[:, None], firsts) / np.diff(merged_edges)[:, None]
+    assert merged == pytest.approx(means, abs=1e-5)
+
+
+@pytest.mark.parametrize("bits", [7, 8, None])
+def test_a_rotated_8_bit_layer_is_close_to_whispers(bits):
+    weights, name = Checkpoint("tiny.en"), "encoder.layers.1"
+    layers = Layers(weights, bits)
+    rows = layers.parameter()
+    graph = ov.Model([layers.to_rows(layers.feed_forward(layers.from_rows(rows), name))], [rows])
+    x = np.random.default_rng(0).standard_normal((9, 384), np.float32)
+    x[:, 5] += 20
+    (result,) = run(graph, x @ layers.rotation.T)
+
+    gain, first, second = (weights[f"{name}.{part}.weight"] for part in ("final_layer_norm", "fc1", "fc2"))
+    hidden = (zscore(x, axis=1) * gain + weights.bias(f"{name}.final_layer_norm")) @ first.T
+    hidden += weights.bias(f"{name}.fc1")
+    added = (hidden * ndtr(hidden) @ second.T + weights.bias(f"{name}.fc2")) @ layers.rotation.T
+    # On a processor without VNNI, sums of 8-bit weights now and then overflow.
+    bound = 0.05 if bits != 8 or best_arithmetic().weight_bits == 8 else 0.5
+    assert np.linalg.norm(result - x @ layers.rotation.T - added) < bound * np.linalg.norm(added)
 
 
 @given(st.integers(0, 30), st.integers(1, 40))

@@ -43,28 +43,35 @@ def _softmax(scores: Floats) -> None:
 
 @_kernel
 def self_attention(projected: Floats, kv_cache: Floats, slots: Integers, layer: int, position: int) -> Floats:
-    """`projected` is (rows, query + key + value); the key and value join `kv_cache`."""
+    """`projected` is (rows, query + key + value); the key and value join `kv_cache[position]`."""
     width = projected.shape[1] // 3
+    heads = width // HEAD_WIDTH
     mixed = np.zeros((len(slots), width), np.float32)
-    scores = np.empty(position + 1, np.float32)
+    scores = np.empty((heads, position + 1), np.float32)
     for row, slot in enumerate(slots):
-        for head in range(width // HEAD_WIDTH):
-            first = head * HEAD_WIDTH
-            keys, values = kv_cache[slot, layer, head, 0], kv_cache[slot, layer, head, 1]
-            query, out = projected[row, first:], mixed[row, first:]
-            for d in range(keys.shape[1]):
-                keys[position, d] = projected[row, width + first + d]
-                values[position, d] = projected[row, 2 * width + first + d]
-            for t in range(position + 1):
+        for d in range(2 * width):
+            kv_cache[position, layer, slot, d] = projected[row, width + d]
+        for t in range(position + 1):
+            for head in range(heads):
+                query, key = (
+                    projected[row, head * HEAD_WIDTH :],
+                    kv_cache[t, layer, slot, head * HEAD_WIDTH :],
+                )
                 score = np.float32(0)
                 for d in range(HEAD_WIDTH):
-                    score += query[d] * keys[t, d]
-                scores[t] = score * _SCALE
-            _softmax(scores)
-            for t in range(position + 1):
-                weight = scores[t]
+                    score += query[d] * key[d]
+                scores[head, t] = score * _SCALE
+        for head in range(heads):
+            _softmax(scores[head])
+        for t in range(position + 1):
+            for head in range(heads):
+                out, value = (
+                    mixed[row, head * HEAD_WIDTH :],
+                    kv_cache[t, layer, slot, width + head * HEAD_WIDTH :],
+                )
+                weight = scores[head, t]
                 for d in range(HEAD_WIDTH):
-                    out[d] += weight * values[t, d]
+                    out[d] += weight * value[d]
     return mixed
 
 

@@ -9,13 +9,14 @@ import numpy as np
 from speechplag.asr.checkpoint import Checkpoint
 from speechplag.asr.cpu.decoder import decoder_graphs
 from speechplag.asr.cpu.encoder import encoder_graph
+from speechplag.asr.cpu.layers import Layers
 from speechplag.asr.runtime import ov
 from speechplag.asr.settings import weights_name
 from speechplag.errors import ModelError
 from speechplag.io.cache import built_once, cache_folder
 
 #: Raise this with any change to the graphs or the files.
-FORMAT = 4
+FORMAT = 5
 
 
 def converted_folder(model: str, weight_bits: int | None) -> Path:
@@ -36,9 +37,11 @@ def converted(model: str, weight_bits: int | None) -> Path:
 
 
 def _convert(weights: Checkpoint, weight_bits: int | None, folder: Path) -> None:
-    ov.save_model(encoder_graph(weights, weight_bits), folder / "encoder.xml", compress_to_fp16=False)
-    for number, stage in enumerate(decoder_graphs(weights)):
-        ov.save_model(stage, folder / f"decoder{number}.xml", compress_to_fp16=False)
-    np.save(folder / "tokens.npy", weights["decoder.embed_tokens.weight"].astype(np.float16))
-    np.save(folder / "positions.npy", weights["decoder.embed_positions.weight"])
+    layers = Layers(weights, weight_bits)
+    ov.save_model(encoder_graph(layers), folder / "encoder.xml", compress_to_fp16=False)
+    for number, graph in enumerate(decoder_graphs(layers)):
+        ov.save_model(graph, folder / f"decoder{number}.xml", compress_to_fp16=False)
+    tokens, positions = (weights[f"decoder.embed_{name}.weight"] for name in ("tokens", "positions"))
+    np.save(folder / "tokens.npy", (tokens @ layers.rotation.T).astype(np.float16))
+    np.save(folder / "positions.npy", positions @ layers.rotation.T)
     (folder / "design.json").write_text(json.dumps(asdict(weights.config)))

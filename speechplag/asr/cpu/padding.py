@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from speechplag.asr.checkpoint import POSITION_SECONDS, POSITIONS, Floats
+from speechplag.asr.checkpoint import POSITION_SECONDS, POSITIONS
 
 # Positions next to the speech and at the window's end are unlike the others, and all are kept.
 _AFTER_SPEECH, _AT_END = 24, 8
@@ -18,8 +18,8 @@ _FEWEST_STANDING_IN = 32
 _LENGTH_STEP = 64
 
 
-def kept_positions(seconds: float) -> tuple[NDArray[np.int32], Floats]:
-    """The positions to encode for this much sound, and the logarithm of how many each stands for."""
+def row_edges(seconds: float) -> NDArray[np.int32]:
+    """For this much sound: the first position of each row to encode, and the window's end."""
     whole = math.ceil(seconds / POSITION_SECONDS) + _AFTER_SPEECH
     length = math.ceil((whole + _FEWEST_STANDING_IN + _AT_END) / _LENGTH_STEP) * _LENGTH_STEP
     edges = np.arange(POSITIONS + 1)
@@ -27,4 +27,4 @@ def kept_positions(seconds: float) -> tuple[NDArray[np.int32], Floats]:
         end = POSITIONS - _AT_END
         thinned = np.linspace(whole, end, length - whole - _AT_END, endpoint=False).astype(int)
         edges = np.concatenate([edges[:whole], thinned, edges[end:]])
-    return ((edges[:-1] + edges[1:]) // 2).astype(np.int32), np.log(np.diff(edges), dtype=np.float32)
+    return edges.astype(np.int32)
