@@ -63,11 +63,11 @@ class CandidateAnswer:
     decided: bool
 
 
-# Each is the condition of a partial index.
-_IN_LIST = {
-    CandidateList.TO_DECIDE: "weight > 0 AND NOT decided",
-    CandidateList.DECIDED: "became IS NULL AND decided",
-    CandidateList.ALL: "became IS NULL",
+# Each has a partial index, which SQLite does not always choose by itself.
+_LIST = {
+    CandidateList.TO_DECIDE: "candidates INDEXED BY candidates_to_decide WHERE weight > 0 AND NOT decided",
+    CandidateList.DECIDED: "candidates INDEXED BY candidates_decided WHERE became IS NULL AND decided",
+    CandidateList.ALL: "candidates INDEXED BY candidates_by_strength WHERE became IS NULL",
 }
 _STRONGEST_FIRST = "ORDER BY matches DESC, weight DESC, candidates.person"
 _FIRST_RESPONSE = "(SELECT min(number) FROM responses WHERE responses.person = candidates.person)"
@@ -93,15 +93,15 @@ def candidate_keyed(store: Store, person: str | None) -> Candidate | None:
 def list_sizes(store: Store, search: str = "") -> dict[CandidateList, int]:
     found, parameters = _searched(store, search)
     return {
-        name: store.value(f"SELECT count(*) FROM candidates WHERE {condition} AND {found}", *parameters)
-        for name, condition in _IN_LIST.items()
+        name: store.value(f"SELECT count(*) FROM {listed} AND {found}", *parameters)
+        for name, listed in _LIST.items()
     }
 
 
 def strongest(store: Store, among: CandidateList, search: str, count: int, skipped: int) -> list[Candidate]:
     """A page of a list. `search` is a part of a speaker's id, or a response's whole id or cell."""
     found, parameters = _searched(store, search)
-    page = f"""SELECT person FROM candidates WHERE {_IN_LIST[among]} AND {found}
+    page = f"""SELECT person FROM {_LIST[among]} AND {found}
                {_STRONGEST_FIRST} LIMIT ? OFFSET ?"""
     query = f"{_CANDIDATES} WHERE candidates.person IN ({page}) {_STRONGEST_FIRST}"
     return [Candidate(*row) for row in store.execute(query, *parameters, count, skipped)]
@@ -109,13 +109,13 @@ def strongest(store: Store, among: CandidateList, search: str, count: int, skipp
 
 def everyone(store: Store) -> Iterator[Candidate]:
     """Strongest first."""
-    query = f"{_CANDIDATES} WHERE {_IN_LIST[CandidateList.ALL]} {_STRONGEST_FIRST}"
+    query = f"{_CANDIDATES} WHERE became IS NULL {_STRONGEST_FIRST}"
     return (Candidate(*row) for row in store.execute(query))
 
 
 def numbers_of_everyone(store: Store) -> list[int]:
     """Each `Candidate.number`, in the order of `everyone`."""
-    query = f"SELECT {_FIRST_RESPONSE} FROM candidates WHERE {_IN_LIST[CandidateList.ALL]} {_STRONGEST_FIRST}"
+    query = f"SELECT {_FIRST_RESPONSE} FROM {_LIST[CandidateList.ALL]} {_STRONGEST_FIRST}"
     return store.column(query)
 
 

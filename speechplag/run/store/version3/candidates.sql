@@ -23,7 +23,8 @@ CREATE TABLE candidates (
     -- and are erased with that speaker.
     became TEXT REFERENCES candidates ON DELETE CASCADE
 ) WITHOUT ROWID;
-CREATE INDEX candidates_by_strength ON candidates (matches DESC, weight DESC, person) WHERE became IS NULL;
+-- Without `became` among its columns, SQLite would look up each row to count or search the list.
+CREATE INDEX candidates_by_strength ON candidates (matches DESC, weight DESC, person, became) WHERE became IS NULL;
 CREATE INDEX candidates_to_decide ON candidates (matches DESC, weight DESC, person) WHERE weight > 0 AND NOT decided;
 CREATE INDEX candidates_decided ON candidates (matches DESC, weight DESC, person) WHERE became IS NULL AND decided;
 CREATE INDEX candidates_renamed ON candidates (became) WHERE became IS NOT NULL;
