@@ -6,7 +6,7 @@ from speechplag.alignment.timing import timed_words
 from speechplag.records import Response, Span
 from speechplag.text.turns import find_turns
 
-_turns = lru_cache(1024)(find_turns)
+_turns = lru_cache(10_000)(find_turns)
 
 
 def other_voices(response: Response) -> list[Span]:

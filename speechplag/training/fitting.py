@@ -41,11 +41,16 @@ class _Trial:
 # The fits are many and small: threads would mostly wait for each other, and on a busy machine for long.
 @threadpool_limits.wrap(limits=1)
 def fit_scorer(
-    view: View, features: Sequence[str], groups: np.ndarray, offset: np.ndarray, grid: list[Hyperparameters]
+    view: View,
+    features: Sequence[str],
+    groups: np.ndarray,
+    offset: np.ndarray,
+    grid: list[Hyperparameters],
+    folds: int,
 ) -> tuple[CalibratedTrees, np.ndarray]:
     """The tuned scorer, which adds to the known log-odds `offset`, and its log-odds for each held-out row."""
     table, labels = view.columns(features), view.labels
-    tests, strength = stratified_folds(labels, groups, TUNING_FOLDS), evidence_strength(table, features)
+    tests, strength = stratified_folds(labels, groups, folds), evidence_strength(table, features)
     trials, tried = [], set()
     for params in grid:
         fits = [fit_candidates(params, table[~test], labels[~test], features) for test in tests]

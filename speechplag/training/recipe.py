@@ -15,12 +15,13 @@ from speechplag.classifier.record import Training
 from speechplag.classifier.scorer import EVIDENCE
 from speechplag.errors import InputError
 from speechplag.features.extraction import FEATURE_FAMILIES
-from speechplag.training.fitting import Fit, fit_scorer, roc_of
+from speechplag.training.fitting import TUNING_FOLDS, Fit, fit_scorer, roc_of
 from speechplag.training.folds import HoldOut, can_cross_validate, tuning_groups
 from speechplag.training.measuring import MEANINGS, View, features_of
 from speechplag.training.tuning import grid_of
 
 _REVERSED_AUC = 0.3
+_QUICK_FOLDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class Recipe:
     #: Of the responses with no passage, learn only from a sample of the honest ones. A case among them shows
     #: nothing that a model could learn, and stays a miss.
     matched_only: bool = False
-    #: Tune depth and pruning only, in a quarter of the time.
+    #: Tune depth and pruning only, and in fewer folds.
     quick: bool = False
 
     def __post_init__(self) -> None:
@@ -65,7 +66,8 @@ class Recipe:
             raise InputError(
                 "tuning needs two speakers whose plagiarized responses match a source, and two honest ones"
             )
-        grid = grid_of(boosted=self.classifier == "boosted")[: 1 if self.quick else None]
+        grid = grid_of(boosted=self.classifier == "boosted")
+        tuning = (grid[:1], _QUICK_FOLDS) if self.quick else (grid, TUNING_FOLDS)
         spoken = tuple(name for name in self.features if name in FEATURE_FAMILIES["delivery"])
         worded = tuple(name for name in self.features if name not in spoken)
 
@@ -76,7 +78,9 @@ class Recipe:
         # The log-odds are to hold at the prevalence among the responses, however often a class is repeated.
         repetition = np.full(learnt.sum(), logit(labels.mean()) - logit(training.prevalence))
         log_odds = np.zeros(len(labels))
-        wording, log_odds[learnt] = fit_scorer(seen.select(learnt), worded, groups[learnt], repetition, grid)
+        wording, log_odds[learnt] = fit_scorer(
+            seen.select(learnt), worded, groups[learnt], repetition, *tuning
+        )
 
         # Delivery is the same in every view, and repeats would pass for evidence.
         heard = first & learnt & any_measured(seen.columns(spoken))
@@ -84,7 +88,7 @@ class Recipe:
         if can_cross_validate(labels[heard], groups[heard]):
             # Recordings may hold another share of recitations than the rest, which is no fact about delivery.
             offset = log_odds[heard] + logit(labels[heard].mean()) - logit(labels[first & learnt].mean())
-            delivery, change[heard] = fit_scorer(seen.select(heard), spoken, groups[heard], offset, grid)
+            delivery, change[heard] = fit_scorer(seen.select(heard), spoken, groups[heard], offset, *tuning)
         log_odds += within_reach(change)[first_row]
         model = Model(
             classifier=self.classifier,
