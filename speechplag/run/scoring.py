@@ -130,6 +130,7 @@ class Scorer:
                 rescored = 0
                 if unscored:
                     progress(SCORING, 0, len(unscored))
+                    self._cohort.start_reading()
                     # It stays loaded only while someone holds it.
                     self._background = calibrate.stored_background(store)
                     mark_duplicates(store, unscored, past)

@@ -120,6 +120,17 @@ def test_a_budget_picks_the_strongest_and_changes_no_status(tmp_path, budget, ch
     assert with_status(out, "flagged") == {"reciter", "second"}
 
 
+def test_a_status_is_never_stored_without_its_mark_for_review(tmp_path):
+    seen = set()
+    with Store(score(tmp_path, honest_rows(2), *WITH_BANK)) as store:
+
+        def look(*_):
+            seen.update(map(tuple, store.execute("SELECT status, review FROM responses")))
+
+        Scorer(store).score(write_rows(tmp_path / "more.csv", [RECITER]), progress=look)
+    assert seen == {("clear", 0), ("pending", 0), ("flagged", 1)}
+
+
 def test_a_stated_prevalence_moves_the_scores_and_is_named(tmp_path, capsys):
     usual = float(results(score(tmp_path, [row("a")], *WITH_BANK))["a"]["score"])
     rare = float(results(score(tmp_path, [row("a")], "--prevalence", "0.03%"))["a"]["score"])

@@ -2,7 +2,9 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import astuple
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from speechplag.records import Response
@@ -22,6 +24,16 @@ class StoredCohort:
         self._store = store
         self._cohort: Cohort | None = None
         self._edition: object = None
+        #: The index that is being read, under the edition that it belongs to.
+        self._reading: dict[str, Future[cohort_index.Arrays]] = {}
+
+    def start_reading(self) -> None:
+        """A large cohort's index is hundreds of megabytes, which another core can read during scoring."""
+        store = self._store
+        if self._cohort is None and store.settings.cohort and cohort_index.is_stored(store):
+            reader = ThreadPoolExecutor(1)
+            self._reading = {store.fact(Fact.COHORT_EDITION): reader.submit(_read_index, store.folder)}
+            reader.shutdown(wait=False)
 
     def compare(self, earlier: Mapping[str, past_runs.EarlierRow], progress: Progress) -> None:
         """Bring the cohort up to date with the run's responses, and with `earlier` ones."""
@@ -76,7 +88,8 @@ class StoredCohort:
         from speechplag.cohort.cohort import Cohort
 
         store = self._store
-        state, index = store.fact(Fact.COHORT), cohort_index.load(store)
+        reading, self._reading = self._reading.get(store.fact(Fact.COHORT_EDITION)), {}
+        state, index = store.fact(Fact.COHORT), reading.result() if reading else cohort_index.load(store)
         return Cohort(items=store.items, background=stored_background(store), state=state, index=index)
 
     def _texts(self, ids: Sequence[str]) -> list[Response]:
@@ -100,3 +113,8 @@ class StoredCohort:
         for newcomers in revision.joined:
             clusters.join(store, newcomers)
         self._cohort, self._edition = cohort, self._stored_edition()
+
+
+def _read_index(folder: Path) -> cohort_index.Arrays:
+    with Store(folder) as store, store.snapshot():
+        return cohort_index.load(store)

@@ -6,10 +6,13 @@ import numpy as np
 
 from speechplag.run.store import Store
 
-_PART_BYTES = 1 << 20
+Arrays = Mapping[str, np.ndarray]
+
+#: A thread that reads beside a busy one waits for the interpreter a few times a part.
+_PART_BYTES = 1 << 23
 
 
-def save(store: Store, arrays: Mapping[str, np.ndarray]) -> None:
+def save(store: Store, arrays: Arrays) -> None:
     """These arrays of bytes take the place of all that is stored."""
     store.execute("DELETE FROM cohort_index")
     for name, array in arrays.items():
@@ -18,7 +21,11 @@ def save(store: Store, arrays: Mapping[str, np.ndarray]) -> None:
         store.db.executemany("INSERT INTO cohort_index VALUES (?, ?)", parts)
 
 
-def load(store: Store) -> dict[str, np.ndarray]:
+def is_stored(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM cohort_index LIMIT 1"))
+
+
+def load(store: Store) -> Arrays:
     parts = store.execute("SELECT rowid, name, length(data) FROM cohort_index ORDER BY rowid").fetchall()
     ends = dict.fromkeys((name for _, name, _ in parts), 0)
     arrays = {name: np.empty(sum(size for _, of, size in parts if of == name), np.uint8) for name in ends}

@@ -68,6 +68,8 @@ END;
 CREATE TRIGGER response_moved AFTER UPDATE OF person ON responses WHEN old.person != new.person
 BEGIN INSERT INTO changed SELECT number FROM responses WHERE person = old.person LIMIT 1; END;
 
+CREATE INDEX responses_with_audio ON responses (number) WHERE audio IS NOT NULL;
+
 -- A large cohort's first rows and their search index, each cut into parts of a size that SQLite handles well.
 CREATE TABLE cohort_index (name TEXT NOT NULL, data BLOB NOT NULL);
 
