@@ -79,7 +79,9 @@ def compare_engines(args: argparse.Namespace) -> None:
             hosts[name] = stack.enter_context(ProcessPoolExecutor(1, spawn))
             first = recordings_in(args.audio[0])[0].path
             hosts[name].submit(engines.load, name, args.model, first).result()
-        print("| Audio | Engine | x real time | Ours is faster by | Core seconds | WER % | Peak memory, MB |")
+        print(
+            "\n| Audio | Engine | x real time | Ours is faster by | Core seconds | WER % | Peak memory, MB |"
+        )
         print("|---|---|---|---|---|---|---|")
         for folder in args.audio:
             compare_on(folder, hosts, args)
@@ -248,7 +250,7 @@ def main() -> None:
         parser.error(f"the bank {args.sources} does not exist")
     if {"engines", "process"} & set(args.parts):
         args.engines = ready_engines(args)
-    print(f"Whisper {args.model}, {usable_cores()} cores, load {psutil.getloadavg()[0]:.1f} at the start\n")
+    print(f"Whisper {args.model}, {usable_cores()} cores, load {psutil.getloadavg()[0]:.1f} at the start")
     for part in args.parts:
         parts[part](args)
 

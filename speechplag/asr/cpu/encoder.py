@@ -3,7 +3,7 @@
 import numpy as np
 
 from speechplag.asr.checkpoint import HEAD_WIDTH
-from speechplag.asr.cpu.layers import Layers, Linear, in_steps, step_for
+from speechplag.asr.cpu.layers import Layers, in_steps, step_for
 from speechplag.asr.cpu.merging import merge, sizes
 from speechplag.asr.runtime import Node, ops, ov
 
@@ -30,16 +30,12 @@ def encoder_graph(layers: Layers) -> ov.Model:
 
 def _embed(layers: Layers, mel: Node, positions: Node) -> Node:
     weights = layers.weights
-    first, second = (
-        Linear(weights[f"encoder.conv{i}.weight"], weights[f"encoder.conv{i}.bias"]) for i in (1, 2)
-    )
-    x = ops.convolution(mel, ops.constant(first.matrix), [1], [1], [1], [1])
-    x = ops.gelu(ops.add(x, first.bias[None, :, None]), "erf")
+    x = ops.convolution(mel, ops.constant(weights["encoder.conv1.weight"]), [1], [1], [1], [1])
+    x = ops.gelu(ops.add(x, weights["encoder.conv1.bias"][None, :, None]), "erf")
     step = step_for(x, [1, 2])
-    x = ops.convolution(
-        layers.quantized(ops.divide(x, step), 1), layers.constant(second.matrix), [2], [1], [1], [1]
-    )
-    x = ops.gelu(ops.add(ops.multiply(x, step), second.bias[None, :, None]), "erf")
+    x = layers.quantized(ops.divide(x, step), 1)
+    x = ops.convolution(x, layers.constant(weights["encoder.conv2.weight"]), [2], [1], [1], [1])
+    x = ops.gelu(ops.add(ops.multiply(x, step), weights["encoder.conv2.bias"][None, :, None]), "erf")
     x = ops.squeeze(ops.transpose(x, [0, 2, 1]), [0])
     x = ops.add(x, ops.gather(ops.constant(weights["encoder.embed_positions.weight"]), positions, 0))
     return ops.matmul(x, ops.constant(layers.rotation), False, True)
@@ -48,20 +44,14 @@ def _embed(layers: Layers, mel: Node, positions: Node) -> Node:
 def _layer(layers: Layers, state: Node, bias: Node, name: str) -> Node:
     width, normal = layers.weights.config.width, layers.normalize(state)
     parts = (layers.folded(f"{name}.self_attn_layer_norm", f"{name}.self_attn.{part}_proj") for part in "qkv")
-    query, key, value = (
-        ops.transpose(
-            ops.reshape(
-                layers.to_rows(layers.read(normal, part)), [1, -1, width // HEAD_WIDTH, HEAD_WIDTH], False
-            ),
-            [0, 2, 1, 3],
-        )
-        for part in parts
-    )
+    query, key, value = (_by_head(layers.to_rows(layers.read(normal, part)), width) for part in parts)
     mixed = ops.scaled_dot_product_attention(query, key, value, bias)
-    mixed = ops.reshape(ops.transpose(mixed, [0, 2, 1, 3]), [-1, width], False)
-    return layers.feed_forward(
-        layers.write(state, layers.from_rows(mixed), f"{name}.self_attn.out_proj"), name
-    )
+    mixed = layers.from_rows(ops.reshape(ops.transpose(mixed, [0, 2, 1, 3]), [-1, width], False))
+    return layers.feed_forward(layers.write(state, mixed, f"{name}.self_attn.out_proj"), name)
+
+
+def _by_head(rows: Node, width: int) -> Node:
+    return ops.transpose(ops.reshape(rows, [1, -1, width // HEAD_WIDTH, HEAD_WIDTH], False), [0, 2, 1, 3])
 
 
 def _keys_and_values(layers: Layers, state: Node) -> list[Node]:
