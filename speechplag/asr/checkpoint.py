@@ -22,6 +22,7 @@ POSITIONS = 1500
 POSITION_SECONDS = 30 / POSITIONS
 
 _FILES = ("config.json", "generation_config.json", "model.safetensors")
+_LONGEST_TIMEOUT = 24 * 3600
 _PUBLISHED_AS = {"large-v1": "large", "large": "large-v3", "turbo": "large-v3-turbo"}
 
 
@@ -103,6 +104,9 @@ def download(name: str) -> Path:
     from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # The caller may have imported the library already.
+    # People set a huge timeout to mean "never", and the library's HTTP client overflows on it.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT)
+    constants.HF_HUB_DOWNLOAD_TIMEOUT = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, _LONGEST_TIMEOUT)
     repository = f"openai/whisper-{_PUBLISHED_AS.get(name, name)}"
     for file in _FILES:
         path = try_to_load_from_cache(repository, file)

@@ -138,7 +138,8 @@ def test_a_cut_download_heals_and_a_whole_one_asks_for_nothing(hub, tmp_path):
 
     def fetch():
         code = "from speechplag.asr.checkpoint import download; download('base.en')"
-        done = python(code, HF_ENDPOINT=address, HF_HUB_CACHE=tmp_path, HF_HUB_OFFLINE=0)
+        for_ever = {"HF_HUB_ETAG_TIMEOUT": 10**9, "HF_HUB_DOWNLOAD_TIMEOUT": 10**9}
+        done = python(code, HF_ENDPOINT=address, HF_HUB_CACHE=tmp_path, HF_HUB_OFFLINE=0, **for_ever)
         assert done.returncode == 0, done.stderr
 
     fetch()
