@@ -17,7 +17,7 @@ MODEL_NAMES = (
 #: Tells languages apart, which the English-only models cannot.
 LANGUAGE_MODEL = "tiny"
 #: Raise this with any change to decoding or recognition that alters transcripts or word times.
-REVISION = 5
+REVISION = 6
 #: No more batches than this exist at once, which bounds memory on a machine with many cores.
 MAX_BATCHES = 6
 

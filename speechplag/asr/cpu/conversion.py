@@ -16,7 +16,7 @@ from speechplag.errors import ModelError
 from speechplag.io.cache import built_once, cache_folder
 
 #: Raise this with any change to the graphs or the files.
-FORMAT = 5
+FORMAT = 6
 
 
 def converted_folder(model: str, weight_bits: int | None) -> Path:

@@ -60,12 +60,8 @@ class Layers:
 
     def normalize(self, state: Node) -> Node:
         """The input of `folded` layers, in 8 bits."""
-        width = self.weights.config.width
-        if self._convolves:
-            # The same, as the state's mean is zero. MVN would have the picture turned to put channels last.
-            normal = ops.multiply(ops.normalize_l2(state, [1], 1e-5 * width, "add"), np.float32(width**0.5))
-        else:
-            normal = ops.mvn(state, np.array([-1]), True, 1e-5, "inside_sqrt")
+        # By rows: across a picture, the rounding of a row would depend on how many are beside it.
+        normal = self.from_rows(ops.mvn(self.to_rows(state), np.array([-1]), True, 1e-5, "inside_sqrt"))
         return self.quantized(normal, _STANDARD_DEVIATIONS / 127)
 
     def read(self, normal: Node, layer: Linear) -> Node:
