@@ -16,7 +16,7 @@ FEWEST_RECITERS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Sharing:
+class SharingFigures:
     """The last three need the `true_source` column, and count among none without it."""
 
     clusters: int
@@ -38,7 +38,7 @@ def find_clusters(responses: Sequence[Response], items: Mapping[str, Item]) -> t
     return cohort.clusters
 
 
-def sharing_of(responses: Sequence[Response], clusters: Sequence[Cluster]) -> Sharing:
+def sharing_of(responses: Sequence[Response], clusters: Sequence[Cluster]) -> SharingFigures:
     by_id = {response.id: response for response in responses}
     clustered: set[str] = set()
     joined: set[str] = set()
@@ -55,7 +55,7 @@ def sharing_of(responses: Sequence[Response], clusters: Sequence[Cluster]) -> Sh
     findable = [each for each in responses if speakers[true_source(each)] >= FEWEST_RECITERS]
     kinds = sorted({kind_of(each) for each in findable} - {""})
     reciters = [each for each in responses if true_source(each) and each.id in clustered]
-    return Sharing(
+    return SharingFigures(
         clusters=len(clusters),
         plagiarized_shared=Share.of([each.id in clustered for each in responses if each.label]),
         honest_shared=Share.of([each.id in clustered for each in responses if not each.label]),

@@ -11,7 +11,7 @@ from speechplag.evaluation import statistics
 from speechplag.evaluation.experiments import Method, baseline_method, verdicts_of
 from speechplag.evaluation.heldout import FoldResult, HeldOut
 from speechplag.evaluation.scripted import Scripted
-from speechplag.evaluation.sharing import Sharing
+from speechplag.evaluation.sharing import SharingFigures
 from speechplag.evaluation.statistics import Band, Quality, Share, Slice, Workload, quality_of, slices
 from speechplag.training.columns import kind_of, true_source
 from speechplag.training.folds import groups_of
@@ -88,7 +88,7 @@ class Evaluation(Quality):
     calibration: list[Band]
     folds: list[FoldSummary]
     experiments: list[Outcome]
-    cohort: Sharing | None
+    cohort: SharingFigures | None
     scripted: Scripted
 
     def to_json(self) -> str:
@@ -100,7 +100,7 @@ def summarize(
     setup: Setup,
     experiments: dict[str, dict[str, Method]],
     unreadable: list[Unreadable],
-    sharing: Sharing | None,
+    sharing: SharingFigures | None,
     scripted: Scripted,
 ) -> Evaluation:
     view, scores, flags = held_out.view, held_out.verdicts.scores, held_out.verdicts.flags

@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from speechplag.asr.backend import even_slices
 from speechplag.classifier import Model
 from speechplag.classifier.scorer import feature_table
 from speechplag.detector import Detector
@@ -109,11 +110,9 @@ def measure(
     """One view of the responses. Without `paper`, the slow BLEU, LSA and WordNet columns are NaN."""
     # An even number of equal chunks keeps two workers busy to the end.
     count = 2 * -(-len(responses) // (2 * _CHUNK))
-    chunks = [
-        responses[len(responses) * n // count : len(responses) * (n + 1) // count] for n in range(count)
-    ]
+    chunks = [responses[part] for part in even_slices(len(responses), count)]
     views = (workers.map if workers else map)(partial(_measured, detector, background, paper), chunks)
-    shown = tqdm(views, desc="Comparing", total=count, leave=False, disable=None if progress else True)
+    shown = tqdm(views, desc="Comparing", total=len(chunks), leave=False, disable=None if progress else True)
     return replace(View.joined(list(shown)), responses=responses)
 
 

@@ -44,7 +44,7 @@ class Hyperparameters:
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class CandidateTrees:
     settings: dict[str, float]
     trees: tuple[Tree, ...]
 
@@ -62,7 +62,7 @@ def grid_of(*, boosted: bool) -> list[Hyperparameters]:
 
 def fit_candidates(
     params: Hyperparameters, table: np.ndarray, labels: np.ndarray, features: Sequence[str]
-) -> list[Candidate]:
+) -> list[CandidateTrees]:
     """The candidates of one fit, always in the same order."""
     monotonic = [int(name.endswith(MONOTONIC_SUFFIX)) for name in features]
     class_weight = float((~labels).sum() / labels.sum()) ** params.balance
@@ -84,7 +84,7 @@ def fit_candidates(
         ).fit(filled, labels)
         trees = boosted_trees(booster)
         settings["depth"] = params.depth
-        return [Candidate(settings | {"rounds": rounds}, trees[:rounds]) for rounds in BOOSTED_ROUNDS]
+        return [CandidateTrees(settings | {"rounds": rounds}, trees[:rounds]) for rounds in BOOSTED_ROUNDS]
     tree = DecisionTreeClassifier(
         criterion="entropy",
         max_depth=params.depth,
@@ -93,7 +93,9 @@ def fit_candidates(
         random_state=0,
     ).fit(filled, labels, sample_weight=np.where(labels, class_weight, 1.0))
     return [
-        Candidate(settings | {"depth": depth, "pruning": pruning}, (pruned_tree(tree.tree_, depth, pruning),))
+        CandidateTrees(
+            settings | {"depth": depth, "pruning": pruning}, (pruned_tree(tree.tree_, depth, pruning),)
+        )
         for depth, pruning in product(DEPTHS, PRUNINGS)
     ]
 
