@@ -1,7 +1,6 @@
 import gc
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +11,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 import safetensors.numpy
-from numba.core.codegen import get_host_cpu_features as host_features
 
 from speechplag.asr import AsrSettings, Recognizer, backend, runtime
 from speechplag.asr.checkpoint import download
@@ -203,7 +201,6 @@ print(json.dumps([len(heard.words), sockets, list(unwanted)]))
     assert sockets == modules == []
 
 
-@pytest.mark.skipif(not re.search(r"\+avx(512f|vnni)", host_features()), reason="needs more than AVX2")
 def test_a_processor_with_only_avx2_hears_the_same(hear, answers, error_rate):
     if best_arithmetic().floats == "f32":
         pytest.skip("on this processor, every other test takes that path")

@@ -161,7 +161,7 @@ def test_the_fifteen_awkward_forms(hear, shared, tmp_path, error_rate):
     expected, *forms = hear(*map(load_audio, [original, *same]))
     for path, heard in zip(same, forms, strict=True):
         # tiny.en mishears an accent in new ways on the telephone.
-        assert error_rate(expected.text, heard.text) < (0.35 if "telephone" in path.name else 0.15), path.name
+        assert error_rate(expected.text, heard.text) < (0.3 if "telephone" in path.name else 0.15), path.name
     assert [heard.unscorable for heard in hear(*map(load_audio, unscorable))] == [NO_SPEECH] * 3
     for path in broken:
         with pytest.raises(AudioError):
