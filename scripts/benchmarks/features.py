@@ -17,6 +17,7 @@ import numpy as np
 import wordfreq
 from threadpoolctl import threadpool_limits
 
+from scripts.data.simulated_exam import DATA, exam_or_stand_in
 from speechplag.audio import SAMPLE_RATE, load_audio
 from speechplag.features import delivery
 from speechplag.features.similarity import SimilarityFeatures, bleu
@@ -25,7 +26,7 @@ from speechplag.io.responses import read_responses
 from speechplag.records import Word
 from speechplag.text import tokenize
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
+SAMPLES = Path(__file__).parents[2] / "sample_audio"
 CHUNK = 500
 SHORTLIST = 32
 FIRST_RESPONSE = """
@@ -86,7 +87,8 @@ def time_sacrebleu(sources: list[list[str]], responses: list[list[str]]) -> floa
 
 def time_delivery() -> None:
     print(f"delivery\n  loading librosa: {seconds(delivery.warm_up):.1f} s")
-    recordings = [load_audio(path) for path in sorted((DATA / "learner_audio").glob("*.flac"))]
+    paths = sorted((DATA / "learner_audio").glob("*.flac")) or sorted(SAMPLES.glob("*.mp3"))
+    recordings = [load_audio(path) for path in paths]
     words = [Word("word", 0, 3600, 1)] * 100
     total = seconds(lambda: [delivery.measure_delivery(samples, words) for samples in recordings])
     print(f"  {1000 * total * 45 * SAMPLE_RATE / sum(map(len, recordings)):.0f} ms per 45 s")
@@ -97,8 +99,10 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="a large bank of 10,000 sources, not 100,000")
     quick = parser.parse_args().quick
     time_delivery()
-    sources = [tokenize(source.text).words for source in read_sources(DATA / "exam" / "sources.csv")]
-    batch = read_responses([DATA / "exam" / "responses.csv"], unpack_to=None)
+    with tempfile.TemporaryDirectory() as scratch:
+        exam = exam_or_stand_in(DATA / "exam", Path(scratch))
+        sources = [tokenize(source.text).words for source in read_sources(exam / "sources.csv")]
+        batch = read_responses([exam / "responses.csv"], unpack_to=None)
     responses = [tokenize(response.text).words for response in batch.responses]
     with threadpool_limits(1):
         ours = time_bank(sources, responses, shortlisted=False)

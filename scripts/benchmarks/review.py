@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -46,7 +47,7 @@ def serving(folder: Path) -> Iterator[str]:
             server.kill()
 
 
-class Visitor:
+class Visitor(ABC):
     """Has an account in a role, and times its requests."""
 
     role: Role
@@ -63,8 +64,8 @@ class Visitor:
             self.client.cookies[f"speechplag-{httpx.URL(origin).port}"] = session
         self.seconds: dict[str, list[float]] = defaultdict(list)
 
-    def work(self, until: float) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def work(self, until: float) -> None: ...
 
     def rest(self) -> None:
         time.sleep(self.chance.uniform(0, 2 * self.pause))
